@@ -1,0 +1,28 @@
+PYTHON ?= python3
+UV := .bootstrap/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench
+
+$(UV):
+	$(PYTHON) -m venv .bootstrap
+	.bootstrap/bin/pip install --quiet uv
+
+install: $(UV)
+	$(UV) sync --frozen --inexact --all-extras
+
+demo: install
+	$(BIN)/ror demo demo
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(UV)
+	$(UV) sync --frozen --inexact --all-extras --group bench
+	@$(BIN)/python -m benchmarks

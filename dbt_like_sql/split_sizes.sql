@@ -1,0 +1,1 @@
+SELECT split, count(*) AS videos FROM splits GROUP BY split ORDER BY split

@@ -1,0 +1,3 @@
+from ror_assets.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Candidates from the specialists, and the judge that picks among them."""

@@ -1,0 +1,1 @@
+"""One module per command; each holds a function of the module's name."""

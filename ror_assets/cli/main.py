@@ -1,0 +1,30 @@
+"""The `ror` command. Commands import their work late, so that `ror --help` loads neither torch nor Dagster."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from ror_assets.cli import commands
+from ror_assets.errors import RorError
+from ror_assets.progress import console
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Reason-or-Recite: tune, judge and score video-language models on traffic video, and write incident reports."""
+
+
+for _found in pkgutil.iter_modules(commands.__path__):
+    app.command(_found.name)(getattr(importlib.import_module(f"{commands.__name__}.{_found.name}"), _found.name))
+
+
+def main() -> None:
+    try:
+        app(prog_name="ror")
+    except (RorError, OSError) as error:
+        console.print(f"Error: {error}", style="red")
+        sys.exit(1)

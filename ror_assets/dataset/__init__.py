@@ -1,0 +1,1 @@
+"""Annotations, questions and submissions: reading, repairing, auditing and splitting them."""

@@ -1,0 +1,62 @@
+"""A question about a video, as read and as repaired."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+Split = Literal["train", "validation", "holdout", "excluded"]
+Subset = Literal["validation", "holdout", "submission"]
+
+
+@dataclass(frozen=True)
+class RawItem:
+    """An item as its file has it. A test question has no answer."""
+
+    item_id: str
+    """The file's `item_index`, or a hash of the content, which reordering or growing the file does not change."""
+    video_id: str
+    task: str
+    question: str
+    answer: str = ""
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class Item:
+    """An item with its question parsed and its times settled. `canonical` forms spell times as `<X.Y seconds>`."""
+
+    item_id: str
+    video_id: str
+    task: str
+    question: str
+    """As written."""
+    stem: str
+    """The question without its options and closing instruction; times as written."""
+    canonical_stem: str
+    options: tuple[str, ...] = ()
+    """The options' texts in the order A, B, ..., without their letters."""
+    canonical_options: tuple[str, ...] = ()
+    answer: str = ""
+    """The gold answer as written, which scores use."""
+    training_answer: str = ""
+    """The gold answer that specialists learn: as written, but with an interval repaired."""
+    canonical_answer: str = ""
+    reasoning: str = ""
+    """The original trace with canonical times."""
+    original_reasoning: str = ""
+
+
+class _AboutVideo(Protocol):
+    @property
+    def video_id(self) -> str: ...
+
+
+_Row = TypeVar("_Row", bound=_AboutVideo)
+
+
+def by_video(rows: Iterable[_Row]) -> dict[str, list[_Row]]:
+    """Group rows by video, the unit of all model work, with the videos in sorted order."""
+    groups: dict[str, list[_Row]] = {}
+    for row in rows:
+        groups.setdefault(row.video_id, []).append(row)
+    return dict(sorted(groups.items()))

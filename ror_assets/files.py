@@ -1,0 +1,90 @@
+"""Atomic writes and content hashes."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic_core import to_json, to_jsonable_python
+
+
+def _draft_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The suffix stays, as many writers pick their format by it.
+    return path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It becomes `path` only if the block ends without an error."""
+    draft = _draft_beside(path)
+    try:
+        yield draft
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which then becomes `path`.
+
+    Name `path` after its content: if another process gets there first, its folder is kept.
+    """
+    draft = _draft_beside(path)
+    draft.mkdir()
+    try:
+        yield draft
+        for file in draft.rglob("*"):
+            if file.is_file():
+                _flush(file)
+        try:
+            draft.rename(path)
+        except OSError:
+            if not path.is_dir():
+                raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic_file(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, value: object) -> None:
+    """Write records, settings or plain values."""
+    write_bytes(path, to_json(value, indent=2))
+
+
+def digest(*values: object) -> str:
+    """A stable hash of records, settings or plain values. The order of a mapping's keys does not count."""
+    return hashlib.sha256(json.dumps(to_jsonable_python(values), sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(path: Path) -> str:
+    return digest({file.relative_to(path).as_posix(): file_digest(file) for file in path.rglob("*") if file.is_file()})
+
+
+def seed_for(*values: object) -> int:
+    """A seed that depends on these values alone, so that order and sharding change nothing."""
+    return int(digest(*values)[:8], 16) >> 1

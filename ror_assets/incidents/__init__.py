@@ -1,0 +1,1 @@
+"""Incident reports from bare dashcam clips."""

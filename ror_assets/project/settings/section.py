@@ -1,0 +1,26 @@
+"""What every section of a recipe shares."""
+
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    speed_only: ClassVar[frozenset[str]] = frozenset()
+    """Fields that change how fast a result comes, never the result. Changing them re-runs nothing."""
+
+    def output_settings(self) -> dict[str, Any]:
+        """The values that can change a result, for hashing."""
+        return {name: _output_value(value) for name, value in self if name not in self.speed_only}
+
+
+def _output_value(value: Any) -> Any:
+    if isinstance(value, Section):
+        return value.output_settings()
+    if isinstance(value, dict):
+        return {key: _output_value(entry) for key, entry in value.items()}
+    if isinstance(value, tuple):
+        return [_output_value(entry) for entry in value]
+    return value

@@ -1,0 +1,1 @@
+"""TAR metrics, caption metrics and tests of significance."""

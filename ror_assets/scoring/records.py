@@ -1,0 +1,17 @@
+"""An answer to be scored, and its score."""
+
+from dataclasses import dataclass
+
+from ror_assets.dataset.items import Subset
+
+
+@dataclass(frozen=True)
+class ItemScore:
+    system: str
+    """A candidate system or a judge policy."""
+    subset: Subset
+    item_id: str
+    video_id: str
+    task: str
+    score: float | None
+    """None for an unreadable interval, which the official evaluator leaves out of the mean."""

@@ -1,0 +1,1 @@
+"""Rewriting reasoning traces into the five-part TAR-RE form."""

@@ -1,0 +1,1 @@
+"""Decoding and sampling video by presentation time."""

@@ -1,0 +1,53 @@
+"""A video file, the part of it that a model is shown, and the decoded frames."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ror_assets.files import digest
+from ror_assets.project.settings.frames import FrameSettings
+
+
+@dataclass(frozen=True)
+class Video:
+    """A readable video, measured from its frames and not from its header."""
+
+    video_id: str
+    path: Path
+    digest: str
+    """The hash of the file's content."""
+    duration: float
+    """Seconds from the start of the first frame to the end of the last."""
+    frame_count: int
+    width: int
+    height: int
+    """With `width`, the size as displayed, after rotation."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Names the frames that a model is shown, without decoding them."""
+
+    video: Video
+    frames: FrameSettings
+    indices: tuple[int, ...] | None = None
+    """These frames, counted from 0 in presentation order, instead of `frames.count` evenly spaced ones."""
+    beneath: Video | None = None
+    """A video, such as a gaze heatmap, whose frame of the same time is stacked beneath each frame."""
+
+    @property
+    def key(self) -> str:
+        chosen = self.frames.count if self.indices is None else self.indices
+        return digest(self.video.digest, chosen, self.frames.size, self.beneath and self.beneath.digest)
+
+
+@dataclass(frozen=True)
+class Frames:
+    images: NDArray[np.uint8]
+    """RGB, shaped (frames, height, width, 3), as displayed."""
+    times: tuple[float, ...]
+    """Seconds since the video's first frame."""
+    indices: tuple[int, ...]
+    """Each frame's place in the video, counted from 0."""

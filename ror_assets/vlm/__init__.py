@@ -1,0 +1,1 @@
+"""The model interface, its two back ends and the reply store."""
