@@ -14,3 +14,12 @@ class Trace:
     attempts: int
     faults: tuple[str, ...] = ()
     """Why the last attempt was rejected."""
+
+
+@dataclass(frozen=True)
+class TraceFigure:
+    """One measure of the traces, before and after rewriting."""
+
+    measure: str
+    before: float | None
+    after: float | None

@@ -1,0 +1,26 @@
+"""The five-part form of a TAR-RE trace."""
+
+import re
+from collections.abc import Mapping
+
+SECTIONS = ("scene", "query", "evidence", "reason", "conclusion")
+
+TAG = re.compile(rf"<(/?)({'|'.join(SECTIONS)})>", re.IGNORECASE)
+
+
+def sections(text: str) -> dict[str, str]:
+    """Each section that is opened and then closed, in the order written. Of a repeated section, the first counts."""
+    found: dict[str, str] = {}
+    opened: re.Match[str] | None = None
+    for tag in TAG.finditer(text):
+        closes, name = bool(tag[1]), tag[2].lower()
+        if closes and opened and opened[2].lower() == name:
+            found.setdefault(name, text[opened.end() : tag.start()].strip())
+        opened = None if closes else tag
+    return found
+
+
+def compose(parts: Mapping[str, str]) -> str:
+    """The trace as specialists learn it, with each observation of the evidence on a line of its own."""
+    padded = {name: f"\n{text}\n" if name == "evidence" else text for name, text in parts.items()}
+    return "\n".join(f"<{name}>{text}</{name}>" for name, text in padded.items())
