@@ -1,0 +1,132 @@
+"""The project's MLflow runs and model registry."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from ror_assets.errors import RorError
+from ror_assets.files import atomic_file
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion
+
+EXPERIMENT = "reason-or-recite"
+
+_COLUMNS_WITH_PATHS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+class Registry:
+    """SQLite and artifacts in `folder`, or the server that MLFLOW_TRACKING_URI names.
+
+    Everything goes through `client`, so MLflow's active run, experiment and URIs stay as the caller had them.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        from mlflow.exceptions import MlflowException
+
+        self.folder = folder.resolve()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.lock = FileLock(self.folder / "registry.lock", is_singleton=True)
+        """Hold this between looking something up and creating it. It is re-entrant."""
+        server = os.environ.get("MLFLOW_TRACKING_URI")
+        self._database = None if server else self.folder / "mlflow.db"
+        self.tracking_uri = server or _sqlite_uri(self.folder / "mlflow.db")
+        try:
+            with self.lock:
+                if self._database and not self._database.exists():
+                    _create_database(self._database)
+                self.client = _client(self.tracking_uri)
+                self.experiment_id = self._open_experiment()
+        except MlflowException as error:
+            # The address is not quoted, as it may hold a password.
+            place = self._database or "the store that MLFLOW_TRACKING_URI names"
+            fix = "Repair or remove it." if self._database else "Correct the variable, or unset it."
+            raise RorError(f"MLflow cannot open {place} ({error.error_code}). {fix}") from error
+
+    @contextmanager
+    def run(self, name: str, tags: Mapping[str, str]) -> Iterator[str]:
+        """Yield the id of a new run, which ends with the block."""
+        run_id = self.client.create_run(self.experiment_id, run_name=name, tags=dict(tags)).info.run_id
+        status = "FAILED"
+        try:
+            yield run_id
+            status = "FINISHED"
+        finally:
+            # With a server, MLflow prints the run's address.
+            with redirect_stdout(sys.stderr):
+                self.client.set_terminated(run_id, status)
+
+    def versions(self, name: str) -> list["ModelVersion"]:
+        """The versions of a registered model, oldest first."""
+        found, token = [], None
+        while True:
+            # Names are compared here, since MLflow's filters cannot quote every name.
+            page = self.client.search_model_versions(page_token=token)
+            found += [version for version in page if version.name == name]
+            if not (token := page.token):
+                return sorted(found, key=lambda version: int(version.version))
+
+    def add_version(self, name: str, run_id: str, artifact_path: str, tags: Mapping[str, str]) -> int:
+        """Register one of a run's artifact folders as the next version of the model `name`."""
+        from mlflow.exceptions import MlflowException
+
+        try:
+            self.client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{self.client.get_run(run_id).info.artifact_uri}/{artifact_path}"
+        return int(self.client.create_model_version(name, source, run_id, tags=dict(tags)).version)
+
+    def _open_experiment(self) -> str:
+        artifacts = (self.folder / "artifacts").as_uri() if self._database else None
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None:
+            return self.client.create_experiment(EXPERIMENT, artifact_location=artifacts)
+        if experiment.lifecycle_stage == "deleted":
+            self.client.restore_experiment(experiment.experiment_id)
+        if self._database and artifacts and experiment.artifact_location != artifacts:
+            _relocate(self._database, experiment.artifact_location, artifacts)
+        return experiment.experiment_id
+
+
+def _client(uri: str) -> "MlflowClient":
+    from mlflow import MlflowClient
+
+    return MlflowClient(tracking_uri=uri, registry_uri=uri)
+
+
+def _sqlite_uri(database: Path) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(database)).render_as_string()
+
+
+def _create_database(database: Path) -> None:
+    # MLflow builds its tables in many migrations, and cannot open a database in which they were cut short.
+    with atomic_file(database) as draft:
+        _client(_sqlite_uri(draft))
+
+
+def _relocate(database: Path, old: str, new: str) -> None:
+    """MLflow stores absolute paths, so a moved or copied project would go on using its old folder."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        for table, column in _COLUMNS_WITH_PATHS:
+            connection.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE instr({column}, :old) = 1",
+                {"old": old, "new": new},
+            )

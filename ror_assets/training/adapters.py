@@ -1,0 +1,63 @@
+"""A trained adapter: a PEFT folder, with a record of how it was made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from ror_assets.errors import RorError
+from ror_assets.files import write_bytes
+
+RECORD = "training.json"
+WEIGHTS = "adapter_model.safetensors"
+CONFIG = "adapter_config.json"
+
+
+@dataclass(frozen=True)
+class Loss:
+    step: int
+    """Optimiser steps counted from 1; a validation loss at 0 is the base model's."""
+    value: float
+
+
+@dataclass(frozen=True)
+class Adapter:
+    path: Path
+    """The folder, named after all that went into it."""
+    base_model: str
+    recipe: dict[str, Any]
+    """The model's and the trainer's settings that can change the weights, and the seed."""
+    data_digest: str
+    """The hash of the clips and targets that it was trained on."""
+    transformers_version: str
+    """Video prompts differ between versions."""
+    clips: int
+    targets: int
+    train_loss: tuple[Loss, ...]
+    """At every step."""
+    validation_loss: tuple[Loss, ...]
+    """Before training and after every epoch; empty without validation lessons."""
+    logit_change: float
+    """The most that the saved files, loaded again, move a logit of one target. At 0 the adapter does nothing."""
+    shared_prefix: bool
+    """Whether a clip's targets shared its prefix, or each took the plain path."""
+
+
+_ADAPTER = TypeAdapter(Adapter)
+
+
+def write_record(adapter: Adapter, folder: Path) -> None:
+    # Without its path, so that a project can be moved.
+    write_bytes(folder / RECORD, _ADAPTER.dump_json(adapter, indent=2, exclude={"path"}))
+
+
+def read_adapter(path: Path) -> Adapter:
+    fix = "Delete the folder and train the adapter again."
+    if missing := [name for name in (RECORD, CONFIG, WEIGHTS) if not (path / name).is_file()]:
+        raise RorError(f"{path} is not a whole adapter: it lacks {', '.join(missing)}. {fix}")
+    try:
+        return _ADAPTER.validate_python({**from_json((path / RECORD).read_bytes()), "path": path})
+    except (ValidationError, ValueError, TypeError) as error:
+        raise RorError(f"{path / RECORD} is not an adapter's record. {fix}") from error

@@ -1,0 +1,87 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import mlflow
+import pytest
+
+from ror_assets.errors import RorError
+from ror_assets.registry.tracking import Registry
+
+OPEN = "import pathlib, sys, ror_assets.registry.tracking as t; t.Registry(pathlib.Path(sys.argv[1]))"
+
+
+@pytest.fixture(scope="module")
+def opened_at_once(tmp_path_factory):
+    """A new registry that two processes opened together, with what they printed."""
+    home = tmp_path_factory.mktemp("registry")
+    folder = home / "it's 100% my project?" / "mlflow"
+    environment = {name: value for name, value in os.environ.items() if name != "MLFLOW_TRACKING_URI"}
+    command = [sys.executable, "-c", OPEN, folder]
+    openers = [subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE) for _ in range(2)]
+    return folder, [(opener.communicate()[0], opener.returncode) for opener in openers]
+
+
+@pytest.fixture
+def folder(opened_at_once, tmp_path, monkeypatch):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    return Path(shutil.copytree(opened_at_once[0], tmp_path / "a copy #2"))
+
+
+def add_version(registry, name, text):
+    with registry.run(name, {}) as run_id:
+        registry.client.log_text(run_id, text, "model/weights.txt")
+        return registry.add_version(name, run_id, "model", {})
+
+
+def test_two_processes_create_one_registry_quietly_and_only_in_its_folder(opened_at_once):
+    folder, outcomes = opened_at_once
+    assert outcomes == [(b"", 0), (b"", 0)]
+    assert (folder / "mlflow.db").is_file()
+    assert list(folder.parents[1].iterdir()) == [folder.parent]
+
+
+def test_versions_are_counted_by_model_whatever_its_name(folder):
+    registry = Registry(folder)
+    names = ["reason", 'it\'s "recite"', "reason"]
+    assert [add_version(registry, name, "") for name in names] == [1, 1, 2]
+    assert [len(registry.versions(name)) for name in [*names[:2], "blind"]] == [2, 1, 0]
+
+
+def test_a_moved_project_keeps_its_artifacts(folder, tmp_path):
+    add_version(Registry(folder), "reason", "before")
+    moved = Registry(Path(shutil.move(folder, tmp_path / "moved")))
+    add_version(moved, "reason", "after")
+    sources = [version.source for version in moved.versions("reason")]
+    assert [mlflow.artifacts.load_text(f"{source}/weights.txt") for source in sources] == ["before", "after"]
+    assert not folder.exists()
+
+
+def test_a_run_that_raises_is_marked_failed(folder):
+    registry = Registry(folder)
+    with pytest.raises(KeyError), registry.run("reason", {}) as run_id:
+        raise KeyError
+    assert registry.client.get_run(run_id).info.status == "FAILED"
+
+
+def test_mlflows_global_state_is_untouched(folder):
+    before = (mlflow.get_tracking_uri(), mlflow.get_registry_uri(), dict(os.environ))
+    add_version(Registry(folder), "reason", "")
+    assert (mlflow.get_tracking_uri(), mlflow.get_registry_uri(), dict(os.environ)) == before
+    assert mlflow.active_run() is None
+
+
+def test_the_environment_can_name_another_store(folder, tmp_path, monkeypatch):
+    elsewhere = Registry(folder)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", elsewhere.tracking_uri)
+    add_version(Registry(tmp_path / "project"), "reason", "")
+    assert len(elsewhere.versions("reason")) == 1
+    assert not (tmp_path / "project" / "mlflow.db").exists()
+
+
+def test_a_wrong_address_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "nonsense://store")
+    with pytest.raises(RorError, match="MLFLOW_TRACKING_URI"):
+        Registry(tmp_path)
