@@ -1,0 +1,85 @@
+"""The rows of the significance report."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.significance import compare, estimate
+from ror_assets.scoring.tar import ORACLE
+
+JUDGED = "judged"
+OVERALL = "all"
+EDIT_PREFIX = "with_"
+
+
+@dataclass(frozen=True)
+class SignificanceRow:
+    """A system's score, or its lead over another, with a 95% interval."""
+
+    kind: Literal["score", "difference"]
+    system: str
+    against: str
+    """The system whose score is subtracted; empty for a score."""
+    task: str
+    """A task, or `all` for the leaderboard mean."""
+    value: float
+    low: float | None
+    high: float | None
+    videos: int
+    items: int
+    p_value: float | None = None
+    p_holm: float | None = None
+    noise_floor: float | None = None
+    verdict: str = ""
+
+
+def significance_rows(
+    scores: Iterable[ItemScore], resamples: int, seed: int, policy: str | None = None
+) -> list[SignificanceRow]:
+    """Every system's holdout score, `judged` against the others, and each grounded edit against `policy`."""
+    systems: dict[str, list[ItemScore]] = {}
+    for score in scores:
+        if score.subset == "holdout":
+            systems.setdefault(score.system, []).append(score)
+    edits = [name for name in systems if name.startswith(EDIT_PREFIX)]
+    pairs = [(JUDGED, name) for name in systems if JUDGED in systems and name not in (JUDGED, ORACLE, *edits)]
+    if policy in systems:
+        pairs += [(edit, policy) for edit in edits]
+    rows = [row for name, own in systems.items() for row in _score_rows(name, own, resamples, seed)]
+    for system, against in pairs:
+        rows += _difference_rows(systems[system], systems[against], resamples, seed)
+    return rows
+
+
+def _score_rows(system: str, scores: Sequence[ItemScore], resamples: int, seed: int) -> Iterator[SignificanceRow]:
+    overall = estimate(scores, resamples, seed)
+    for task, found in {OVERALL: overall, **overall.by_task}.items():
+        yield SignificanceRow("score", system, "", task, found.value, found.low, found.high, found.videos, found.items)
+
+
+def _difference_rows(
+    own: Sequence[ItemScore], other: Sequence[ItemScore], resamples: int, seed: int
+) -> Iterator[SignificanceRow]:
+    # A submission that joined as a candidate need not answer every item.
+    shared = {score.item_id for score in own} & {score.item_id for score in other}
+    if not shared:
+        return
+    a, b = ([score for score in scores if score.item_id in shared] for scores in (other, own))
+    overall = compare(a, b, resamples, seed)
+    for task, gap in {OVERALL: overall, **overall.by_task}.items():
+        yield SignificanceRow(
+            "difference",
+            own[0].system,
+            other[0].system,
+            task,
+            value=gap.difference,
+            low=gap.low,
+            high=gap.high,
+            videos=gap.videos,
+            items=gap.items,
+            p_value=gap.p_value,
+            p_holm=gap.p_holm,
+            noise_floor=gap.noise_floor,
+            verdict=gap.verdict,
+        )

@@ -1,0 +1,118 @@
+"""The bootstrap and the sign-flip test, on totals by video and task.
+
+A video's questions rise and fall together, so videos are what is resampled. Every array's last axis is the task.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, stdtrit
+
+from ror_assets.scoring.records import ItemScore
+
+Array = NDArray[np.float64]
+
+ALPHA = 0.05
+_CELLS_PER_BLOCK = 250_000
+# Sums of the same numbers in another order differ in their last digits, and must still tie.
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Totals:
+    """One system's scores, each array shaped (videos, tasks)."""
+
+    sums: Array
+    scored: Array
+    """Items that have a score."""
+    asked: Array
+
+
+def totals(scores: Sequence[ItemScore], tasks: Sequence[str]) -> Totals:
+    rows = {video: row for row, video in enumerate(sorted({score.video_id for score in scores}))}
+    columns = {task: column for column, task in enumerate(tasks)}
+    cells = np.array([rows[score.video_id] * len(tasks) + columns[score.task] for score in scores])
+    values = np.array([score.score for score in scores], dtype=np.float64)
+
+    def add_up(weights: NDArray[np.generic]) -> Array:
+        return (
+            np.bincount(cells, weights.astype(np.float64), len(rows) * len(tasks)).astype(float).reshape(-1, len(tasks))
+        )
+
+    return Totals(add_up(np.nan_to_num(values)), add_up(~np.isnan(values)), add_up(np.ones_like(values)))
+
+
+def _means(sums: Array, scored: Array) -> Array:
+    """As in the official evaluator, a task with no readable answer scores 0."""
+    return sums / np.maximum(scored, 1)
+
+
+def task_means(system: Totals) -> Array:
+    return _means(system.sums.sum(axis=0), system.scored.sum(axis=0))
+
+
+def _blocks(resamples: int, videos: int) -> Iterator[int]:
+    size = max(1, _CELLS_PER_BLOCK // videos)
+    return (min(size, resamples - start) for start in range(0, resamples, size))
+
+
+def bootstrap(systems: Sequence[Totals], resamples: int, random: np.random.Generator) -> list[Array]:
+    """Each system's task means on the same resamples of the videos; NaN where a resample lacks the task."""
+    videos = len(systems[0].asked)
+    columns = np.hstack([systems[0].asked, *(part for system in systems for part in (system.sums, system.scored))])
+    blocks = []
+    for size in _blocks(resamples, videos):
+        drawn = random.integers(videos, size=(size, videos)) + videos * np.arange(size)[:, None]
+        blocks.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) @ columns)
+    asked, *parts = np.hsplit(np.vstack(blocks), 1 + 2 * len(systems))
+    return [np.where(asked > 0, _means(*pair), np.nan) for pair in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def interval(draws: Array, videos: float) -> tuple[float, float] | tuple[None, None]:
+    """The expanded percentile interval. Plain percentiles are too narrow, by the gap between a normal and a t."""
+    if videos < 2:
+        return None, None
+    tail = ndtr(np.sqrt(videos / (videos - 1)) * stdtrit(videos - 1, ALPHA / 2))
+    low, high = np.quantile(draws[~np.isnan(draws)], [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def effective_videos(draws: Array, videos_by_task: Array, videos: int) -> float:
+    """How many videos a mean over tasks rests on: a task asked of few videos can bring most of the noise."""
+    variances = np.nanvar(draws, axis=0)
+    weight = (variances**2 / np.maximum(videos_by_task - 1, 1)).sum()
+    # Welch and Satterthwaite's degrees of freedom, which are at least 1 but for rounding.
+    return float(min(videos, max(2, 1 + variances.sum() ** 2 / weight))) if weight else videos
+
+
+def sign_flips(a: Totals, b: Totals, resamples: int, random: np.random.Generator) -> Array:
+    """B minus A by task when videos trade their two sets of scores. The first row trades none.
+
+    Every trade is listed if there are no more than `resamples`, which makes the test exact.
+    """
+    gaps = np.hstack([b.sums - a.sums, b.scored - a.scored])
+    gaps = gaps[(np.abs(gaps) > _TIE).any(axis=1)]
+    videos = len(gaps)
+    if 2**videos <= resamples:
+        moved = (np.arange(2**videos)[:, None] >> np.arange(videos) & 1) @ gaps
+    else:
+        trades = (random.integers(2, size=(size, videos), dtype=bool) for size in _blocks(resamples, videos))
+        moved = np.vstack([np.zeros(gaps.shape[1]), *(block @ gaps for block in trades)])
+    sums, scored = np.hsplit(moved, 2)
+    traded_b = _means(b.sums.sum(axis=0) - sums, b.scored.sum(axis=0) - scored)
+    return traded_b - _means(a.sums.sum(axis=0) + sums, a.scored.sum(axis=0) + scored)
+
+
+def p_value(flips: Array) -> float:
+    """Two-sided. The observed difference, in first place, counts as one of the flips."""
+    return float(np.mean(np.abs(flips) >= abs(flips[0]) - _TIE))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction, which holds the chance of any false finding at the level, however the tasks correlate."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1).tolist()

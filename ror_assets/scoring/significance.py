@@ -1,0 +1,113 @@
+"""How sure a score is, and whether one system beats another."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from ror_assets.dataset.tasks import TASKS
+from ror_assets.errors import RorError
+from ror_assets.scoring import resampling
+from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.resampling import ALPHA, Array, Totals
+
+Finding = Literal["better", "worse", "no clear difference", "too few to tell"]
+
+ENOUGH_VIDEOS = 10
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval, which one video cannot give."""
+
+    value: float
+    low: float | None
+    high: float | None
+    videos: int
+    items: int
+    by_task: dict[str, "Estimate"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """B minus A: over the leaderboard's tasks, or on one task."""
+
+    difference: float
+    low: float | None
+    high: float | None
+    p_value: float
+    p_holm: float
+    """Corrected across tasks, and the ground of `verdict`. Overall there is one test, and it equals `p_value`."""
+    noise_floor: float | None
+    """Half the interval's width: a smaller difference could come from the choice of videos alone."""
+    videos: int
+    items: int
+    verdict: Finding
+    by_task: dict[str, "Comparison"] = field(default_factory=dict)
+
+
+def estimate(scores: Sequence[ItemScore], resamples: int, seed: int) -> Estimate:
+    """A system's leaderboard mean and task scores, with intervals."""
+    tasks = _tasks(scores)
+    totals = resampling.totals(scores, tasks)
+    (draws,) = resampling.bootstrap([totals], resamples, np.random.default_rng(seed))
+    return _estimate(tasks, resampling.task_means(totals), draws, totals)
+
+
+def compare(a: Sequence[ItemScore], b: Sequence[ItemScore], resamples: int, seed: int) -> Comparison:
+    """B minus A on the same items."""
+    if Counter((s.item_id, s.video_id, s.task) for s in a) != Counter((s.item_id, s.video_id, s.task) for s in b):
+        raise RorError("A paired comparison needs both systems scored on the same items.")
+    tasks = _tasks(a)
+    totals_a, totals_b = resampling.totals(a, tasks), resampling.totals(b, tasks)
+    random = np.random.default_rng(seed)
+    draws_a, draws_b = resampling.bootstrap([totals_a, totals_b], resamples, random)
+    flips = resampling.sign_flips(totals_a, totals_b, resamples, random)
+    overall = _estimate(tasks, flips[0], draws_b - draws_a, totals_a)
+    p_values = [resampling.p_value(column) for column in flips.T]
+    by_task = {
+        task: _comparison(overall.by_task[task], p_value, p_holm, {})
+        for task, p_value, p_holm in zip(tasks, p_values, resampling.holm(p_values), strict=True)
+    }
+    p_value = resampling.p_value(flips[:, _averaged(tasks)].mean(axis=1))
+    return _comparison(overall, p_value, p_value, by_task)
+
+
+def _tasks(scores: Sequence[ItemScore]) -> list[str]:
+    if not scores:
+        raise RorError("There are no scored items to compare. Give at least one annotated question.")
+    present = {score.task for score in scores}
+    return [task for task in TASKS if task in present]
+
+
+def _averaged(tasks: list[str]) -> list[int]:
+    """The leaderboard's tasks, or localisation where it is the only task."""
+    return [column for column, task in enumerate(tasks) if TASKS[task].on_leaderboard] or [0]
+
+
+def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals) -> Estimate:
+    videos, items = (totals.asked > 0).sum(axis=0), totals.asked.sum(axis=0)
+    by_task = {
+        task: Estimate(float(value), *resampling.interval(column, count), int(count), int(asked))
+        for task, value, column, count, asked in zip(tasks, values, draws.T, videos, items, strict=True)
+    }
+    averaged = _averaged(tasks)
+    all_videos = int(totals.asked[:, averaged].any(axis=1).sum())
+    # Dropping a task that a resample lacks would change what is averaged, so the task keeps its observed value.
+    means = np.where(np.isnan(draws), values, draws)[:, averaged].mean(axis=1)
+    low, high = resampling.interval(
+        means, resampling.effective_videos(draws[:, averaged], videos[averaged], all_videos)
+    )
+    return Estimate(float(values[averaged].mean()), low, high, all_videos, int(items[averaged].sum()), by_task)
+
+
+def _comparison(gap: Estimate, p_value: float, p_holm: float, by_task: dict[str, Comparison]) -> Comparison:
+    verdict: Finding = "no clear difference"
+    if gap.videos < ENOUGH_VIDEOS:
+        verdict = "too few to tell"
+    elif p_holm < ALPHA:
+        verdict = "better" if gap.value > 0 else "worse"
+    floor = None if gap.low is None or gap.high is None else (gap.high - gap.low) / 2
+    return Comparison(gap.value, gap.low, gap.high, p_value, p_holm, floor, gap.videos, gap.items, verdict, by_task)

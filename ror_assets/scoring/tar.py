@@ -1,0 +1,91 @@
+"""TAR's metrics, item by item, as the official evaluator computes them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean
+
+from ror_assets.dataset import official
+from ror_assets.dataset.items import Item, RawItem, Subset
+from ror_assets.dataset.tasks import TASKS, Outcome
+from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.similarity import Similarity
+
+ORACLE = "oracle"
+
+_PARSERS: dict[Outcome | None, Callable[[str], object]] = {
+    "yes_no": official.yes_no,
+    "letter": official.letter,
+    "interval": official.interval,
+}
+# The official evaluator reads a submission with pandas, which takes each of these for an empty cell.
+_READ_AS_EMPTY = frozenset(
+    "#N/A|#N/A N/A|#NA|-1.#IND|-1.#QNAN|-NaN|-nan|1.#IND|1.#QNAN|<NA>|N/A|NA|NULL|NaN|None|n/a|nan|null".split("|")  # noqa: SIM905
+)
+
+
+def is_blank(answer: str) -> bool:
+    return not answer.strip() or answer in _READ_AS_EMPTY
+
+
+def is_readable(task: str, text: str) -> bool:
+    """Whether the official parser finds an answer in the text."""
+    return TASKS[task].is_open or _PARSERS[TASKS[task].outcome](text) is not None
+
+
+def score_answers(
+    system: str, subset: Subset, items: Sequence[Item | RawItem], answers: Mapping[str, str], similarity: Similarity
+) -> list[ItemScore]:
+    """Score `answers`, by item id, against the gold as written. A missing answer counts as blank."""
+    given = {item.item_id: "" if is_blank(text := answers.get(item.item_id, "")) else text for item in items}
+    written = [item for item in items if TASKS[item.task].is_open and given[item.item_id]]
+    f1 = similarity.f1([given[item.item_id] for item in written], [item.answer for item in written]) if written else []
+    likeness = {item.item_id: value for item, value in zip(written, f1, strict=True)}
+
+    def score(item: Item | RawItem) -> float | None:
+        return likeness.get(item.item_id, 0.0) if TASKS[item.task].is_open else _closed_score(item, given[item.item_id])
+
+    return [ItemScore(system, subset, item.item_id, item.video_id, item.task, score(item)) for item in items]
+
+
+def _closed_score(item: Item | RawItem, answer: str) -> float | None:
+    task = TASKS[item.task]
+    if task.metric == "miou":
+        gold, given = official.interval(item.answer), official.interval(answer)
+        return _iou(gold, given) if gold and given else None
+    parse = _PARSERS[task.outcome]
+    return None if parse(item.answer) is None else float(parse(answer) == parse(item.answer))
+
+
+def _iou(gold: tuple[float, float], given: tuple[float, float]) -> float:
+    shared = max(0.0, min(gold[1], given[1]) - max(gold[0], given[0]))
+    union = (gold[1] - gold[0]) + (given[1] - given[0]) - shared
+    return shared / union if union > 0 else 0.0
+
+
+def summarise(scores: Iterable[ItemScore]) -> dict[str, float]:
+    """One system's metrics under their official names, with `mean` and `leaderboard_mean` over the tasks present."""
+    by_task: dict[str, list[float]] = {}
+    for score in scores:
+        values = by_task.setdefault(score.task, [])
+        if score.score is not None:
+            values.append(score.score)
+    means = {task: fmean(by_task[name] or [0.0]) for name, task in TASKS.items() if name in by_task}
+    metrics = {task.metric_name: mean for task, mean in means.items()}
+    if means:
+        metrics["mean"] = fmean(means.values())
+    if leaderboard := [mean for task, mean in means.items() if task.on_leaderboard]:
+        metrics["leaderboard_mean"] = fmean(leaderboard)
+    return metrics
+
+
+def oracle_scores(scores: Iterable[ItemScore], specialists: Iterable[str]) -> list[ItemScore]:
+    """Each item's best score among the specialists: the most that picking between their answers can reach."""
+    names = set(specialists)
+    by_item: dict[tuple[Subset, str, str, str], list[float | None]] = defaultdict(list)
+    for score in scores:
+        if score.system in names:
+            by_item[score.subset, score.item_id, score.video_id, score.task].append(score.score)
+    return [
+        ItemScore(ORACLE, *item, max((value for value in values if value is not None), default=None))
+        for item, values in by_item.items()
+    ]
