@@ -27,6 +27,13 @@ class Video:
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    video_id: str
+    problem: str
+    """The file, what is wrong with it, and the fix."""
+
+
+@dataclass(frozen=True)
 class Clip:
     """Names the frames that a model is shown, without decoding them."""
 

@@ -1,0 +1,54 @@
+"""`ror frames`: what the model sees of a video."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ror_assets.cli.output import JsonFlag, print_json, print_table, stdout
+
+
+def frames(
+    video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video file.")],
+    count: Annotated[int, typer.Option(min=1, metavar="N", help="Frames to take, evenly spaced in time.")] = 8,
+    size: Annotated[
+        int | None, typer.Option(min=1, metavar="PIXELS", help="Shrink saved frames to this longer side.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the frames here as JPEG files.")] = None,
+    overlay: Annotated[bool, typer.Option("--overlay", help="Read the place name burned into the frames.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show which frames of a video a model is given."""
+    from ror_assets.video.encode import save_frames
+    from ror_assets.video.probe import probe
+    from ror_assets.video.sampling import evenly_spaced
+    from ror_assets.video.timeline import timeline_of
+
+    found = probe(video)
+    all_times = timeline_of(found).times
+    indices = evenly_spaced(all_times, count)
+    times = all_times[list(indices)].tolist()
+    files = [] if out is None else save_frames(found, indices, out, size)
+    result: dict[str, object] = {
+        "frames": found.frame_count,
+        "width": found.width,
+        "height": found.height,
+        "duration": found.duration,
+        "times": times,
+        "indices": indices,
+    }
+    if out is not None:
+        result["files"] = files
+    if overlay:
+        from ror_assets.video.overlay import read_place
+
+        result["overlay"] = read_place(found)
+
+    if as_json:
+        print_json(result)
+        return
+    stdout.print(f"{video}: {found.frame_count} frames, {found.width}x{found.height}, {found.duration:.2f} s")
+    columns = {"Frame": indices, "Seconds": [f"{time:.3f}" for time in times]} | ({"File": files} if files else {})
+    print_table(list(columns), zip(*columns.values(), strict=True))
+    if overlay:
+        stdout.print(f"Place name: {result['overlay'] or 'none found'}")

@@ -1,0 +1,87 @@
+"""Opens a video file, and nothing that the file names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import av
+from av.stream import Disposition
+
+from ror_assets.errors import RorError
+
+MAX_SIDE = 8192
+"""The widest and the tallest frame that is read, in pixels."""
+
+# FFmpeg picks a format by content, and its playlists (HLS, DASH, concat) and image patterns open other files and URLs.
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,nut,mxf,rm,dv,dhav,gif,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,mjpeg"
+)
+# Decoders count their padding towards this.
+_PIXEL_LIMIT = {"max_pixels": str((MAX_SIDE + 64) ** 2)}
+_PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[av.VideoStream]:
+    """Yield the file's main video stream."""
+    if not path.is_file():
+        raise RorError(f"{path} is not a file. Give the path of a video.")
+    try:
+        container = av.open(
+            # Without the prefix, a name such as `12:30.mp4` is read as a protocol.
+            f"file:{path.absolute()}",
+            options=_PIXEL_LIMIT,
+            container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
+            metadata_errors="ignore",
+        )
+    except av.FFmpegError as error:
+        raise RorError(
+            f"{path} cannot be read as a video ({error.strerror}). It may be empty, cut short, a playlist or "
+            "another kind of file. Download or export it again."
+        ) from error
+    with container:
+        yield _main_stream(path, container)
+
+
+def _main_stream(path: Path, container: av.container.InputContainer) -> av.VideoStream:
+    streams = [stream for stream in container.streams.video if not stream.disposition & _PICTURES]
+    if not streams:
+        raise RorError(f"{path} has no video stream, only sound or cover art. Give a file with moving pictures.")
+    streams = [stream for stream in streams if stream.codec_context is not None]
+    if not streams:
+        raise RorError(f"{path} uses a video codec that FFmpeg cannot decode. Export it as H.264.")
+    main = max(streams, key=lambda stream: (Disposition.default in stream.disposition, stream.width * stream.height))
+    check_size(path, main.width, main.height)
+    main.codec_context.options = dict(_PIXEL_LIMIT)
+    return main
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise RorError(
+            f"{path} has frames of {width}x{height}, and the limit is {MAX_SIDE} pixels a side. Scale the video down."
+        )
+
+
+def packets(stream: av.VideoStream) -> Iterator[av.Packet]:
+    """The stream's packets from where the file stands, up to its end or to the place where it breaks off."""
+    assert isinstance(stream.container, av.container.InputContainer)
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in stream.container.demux(stream) if packet.size)
+
+
+def decode(stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """The frames that a packet completes: none if it is damaged, and all that are left if it is None."""
+    try:
+        return stream.codec_context.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def all_frames(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """The plain way: decode every packet in turn."""
+    # With frame threads, how many frames a damaged packet costs would depend on the number of cores.
+    stream.codec_context.thread_type = "SLICE"
+    for packet in packets(stream):
+        yield from decode(stream, packet)
+    yield from decode(stream, None)
