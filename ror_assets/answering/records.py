@@ -1,9 +1,14 @@
 """What the specialists offer, and what the judge makes of it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from ror_assets.dataset.items import Subset
+from ror_assets.dataset.items import Item, Subset
 from ror_assets.vlm.interface import Finish
+
+Subsets = Mapping[Subset, Sequence[Item]]
+Rubric = Literal["neutral", "guided"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,84 @@ class Candidate:
     trace: str = ""
     finish: Finish = "stop"
     saw_video: bool = True
+
+
+@dataclass(frozen=True)
+class Route:
+    """One system's place on one task. Rank 1 is the expected winner, and rank 2 its challenger."""
+
+    task: str
+    rank: int
+    system: str
+    score: float | None
+    """The mean validation score; None without one."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """The judge's reading of two candidates, in one order."""
+
+    rubric: Rubric
+    challenger_first: bool
+    for_challenger: float | None
+    """The probability that the challenger is the better; None when the judge's reply was unreadable."""
+
+
+@dataclass(frozen=True)
+class OptionMatch:
+    """An option of an `mcq` question, and the option of its `mcq_openended` twin that says the same."""
+
+    closed_letter: str
+    open_letter: str
+    by: Literal["text", "model"]
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """All that the pre-filter and the judge found about one item. Every policy decides from this, with no model."""
+
+    subset: Subset
+    item_id: str
+    video_id: str
+    task: str
+    ranking: tuple[str, ...]
+    """The systems that offer a candidate, best on validation first."""
+    kept: str
+    """The system whose answer stands unless the judge overrules; empty when none is fit to submit."""
+    ground: str
+    """`contested`, or why the judge was not asked."""
+    opinions: tuple[Opinion, ...] = ()
+    twin_id: str = ""
+    """The `mcq` item that this one follows."""
+    matches: tuple[OptionMatch, ...] = ()
+    duration: float | None = None
+    """The video's length; None when it is unreadable."""
+
+    def for_challenger(self, rubric: Rubric, challenger_first: bool) -> float | None:
+        asked = {(opinion.rubric, opinion.challenger_first): opinion.for_challenger for opinion in self.opinions}
+        return asked.get((rubric, challenger_first))
+
+
+@dataclass(frozen=True)
+class Margin:
+    """When the calibrated judge overrules on one task."""
+
+    task: str
+    margin: float | None
+    """The log-odds for the challenger, over both orders, past which it wins. None falls back to routing."""
+    gain: float
+    """What that margin adds to the task's validation score. It was fitted there, so expect less elsewhere."""
+    contested: int
+    """The validation items that it was fitted on."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What validation taught about the judge."""
+
+    margins: tuple[Margin, ...] = ()
+    first_position_lean: float = 0.0
+    """The log-odds that the guided judge gives a candidate just for being shown first."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +121,8 @@ class Verdict:
     ground: str
     """What decided it: the pre-filter, the judge, a twin, routing."""
     saw_video: bool = True
+    edits: tuple[str, ...] = ()
+    """The grounded edits that added to the answer."""
 
 
 @dataclass(frozen=True)

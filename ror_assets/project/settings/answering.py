@@ -1,16 +1,86 @@
 """How candidates are made, picked and edited."""
 
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+
 from ror_assets.project.settings.section import Section
+
+JudgePolicy = Literal["neutral", "winner_last", "calibrated"]
+ROUTING = "routing"
+ONLY = "only_"
 
 
 class AnsweringSettings(Section):
-    pass
+    trace_tokens: PositiveInt = 160
+    """Tokens allowed for a think block. One that is still open then is closed, and the answer is asked for."""
+    answer_tokens: PositiveInt = 64
+    """Tokens allowed for a free-text answer."""
+    closed_tokens: PositiveInt = 40
+    """Tokens allowed for a Yes or No, a letter or an interval."""
+    settle_by_choice: bool = True
+    """When a reply to `bcq` or `mcq` names no option, take the option that the model finds most probable."""
+    samples: PositiveInt = 1
+    """Answers drawn for each open question, the first greedily. The one most like the others by BERTScore is kept."""
+    temperature: PositiveFloat = 0.7
+    """The temperature of the samples after the first."""
+    top_p: float = Field(0.95, gt=0, le=1)
+    """The nucleus of the samples after the first."""
+    votes: PositiveInt = 1
+    """Orders of the options in which each `mcq` question is asked. The option chosen most often is kept."""
+
+
+class OutsideSettings(Section):
+    path: Path
+    """A submission CSV, with the columns `item_index` and `prediction`."""
+    unvalidated_rank: Literal["first", "second", "last"] = "second"
+    """Its rank on tasks whose validation items it does not all answer. `second` challenges the best specialist."""
 
 
 class JudgeSettings(Section):
     model: str
     """A key of `models`."""
+    policy: str = "calibrated"
+    """Whose verdicts are submitted: `calibrated`, `winner_last`, `neutral`, `routing` or `only_<specialist>`."""
+    compare: tuple[JudgePolicy, ...] = get_args(JudgePolicy)
+    """The judging policies scored beside it. `routing` and each specialist alone cost nothing, and always are."""
+    near_equal: float = Field(0.95, gt=0, le=1)
+    """Two open answers that share this much of their words, in order, do not go before the judge."""
+    overrule_at: float = Field(0.8, gt=0.5, lt=1)
+    """How sure `winner_last` must be to overrule, after discounting the judge's liking for the first position."""
+    caution: NonNegativeFloat = 1.5
+    """Standard errors by which `calibrated` must beat routing on a task's validation items to overrule on it."""
+    twins: Literal["explained", "option_text", "independent"] = "explained"
+    """How `mcq_openended` follows `mcq`: by a candidate that explains the option, by the option's text, or not."""
+    twin_confidence: float = Field(0.6, gt=0.5, le=1)
+    """How sure the judge must be that an edited option means the same as its twin's."""
+    outside: dict[str, OutsideSettings] = Field(default_factory=dict)
+    """Submissions made elsewhere that join as candidates, by name."""
+
+    @field_validator("policy")
+    @classmethod
+    def _is_a_policy(cls, policy: str) -> str:
+        named = (*get_args(JudgePolicy), ROUTING)
+        if policy not in named and not (policy.startswith(ONLY) and policy != ONLY):
+            raise ValueError(f"must be {', '.join(named)} or {ONLY}<specialist>")
+        return policy
+
+    @property
+    def judging_policies(self) -> tuple[JudgePolicy, ...]:
+        """The policies that need the model."""
+        return tuple(policy for policy in get_args(JudgePolicy) if policy in (*self.compare, self.policy))
 
 
 class GroundingSettings(Section):
-    pass
+    place_names: bool = True
+    """Add the place name burned into the frames to scene descriptions."""
+    event_windows: bool = False
+    """Add the time of the event to open answers that cite no time."""
+    windows_file: Path | None = None
+    """A CSV of `video_id`, `start` and `end`. Without one, a video's window is the system's own localisation."""
+    window_tasks: tuple[Literal["open_qa", "video_summarization", "bcq_openended", "mcq_openended"], ...] = (
+        "open_qa",
+        "video_summarization",
+    )
+    """The tasks whose answers are given the window."""

@@ -1,0 +1,60 @@
+"""Whether an answer can be submitted, whether two say the same, and what is submitted when none can be."""
+
+import re
+from enum import IntEnum
+
+from rapidfuzz.distance import Indel
+
+from ror_assets.answering.options import letter_and_text
+from ror_assets.dataset.answers import outcome, write_interval
+from ror_assets.dataset.items import Item
+from ror_assets.dataset.tasks import TASKS
+from ror_assets.vlm.interface import Finish
+
+FALLBACK = "fallback"
+"""The winner and the ground of a verdict for which no candidate was usable."""
+
+_CANNOT_TELL = "The video does not show enough to answer this question."
+# The median length of TAR's test clips.
+_USUAL_SECONDS = 10.0
+
+
+class Fitness(IntEnum):
+    UNUSABLE = 0
+    """Blank, refused, or a closed answer that cannot be read."""
+    FLAWED = 1
+    """Free text that was cut off, or that lacks the Yes, No or letter it should open with."""
+    SOUND = 2
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def fitness(item: Item, answer: str, finish: Finish) -> Fitness:
+    task = TASKS[item.task]
+    if finish in ("refused", "error") or not words(answer):
+        return Fitness.UNUSABLE
+    unreadable = task.outcome is not None and outcome(item, answer) is None
+    if not task.is_open:
+        return Fitness.UNUSABLE if unreadable else Fitness.SOUND
+    return Fitness.FLAWED if unreadable or finish == "length" else Fitness.SOUND
+
+
+def agree(item: Item, one: str, other: str, near_equal: float) -> bool:
+    """The same closed answer, or near-equal text with the same outcome."""
+    if outcome(item, one) != outcome(item, other):
+        return False
+    return not TASKS[item.task].is_open or Indel.normalized_similarity(words(one), words(other)) >= near_equal
+
+
+def stock_answer(item: Item, duration: float | None) -> str:
+    """A well-formed answer that knows nothing. One blank row makes the official evaluator fail the whole file."""
+    task = TASKS[item.task]
+    if task.outcome == "interval":
+        return write_interval(0, duration or _USUAL_SECONDS)
+    if task.outcome == "letter":
+        return letter_and_text(item, "A") if task.is_open and item.options else "A"
+    if task.outcome == "yes_no":
+        return f"No. {_CANNOT_TELL}" if task.is_open else "No"
+    return _CANNOT_TELL

@@ -1,0 +1,55 @@
+"""Which system is expected to win each task, by validation alone."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from ror_assets.answering.records import Route
+from ror_assets.dataset.tasks import TASKS
+from ror_assets.project.settings.answering import JudgeSettings
+from ror_assets.scoring.records import ItemScore
+
+
+def score_lookup(scores: Sequence[ItemScore], subset: str) -> dict[tuple[str, str], float]:
+    """Scores by system and item id. An unreadable interval counts 0: leaving it out would reward writing none."""
+    return {(score.system, score.item_id): score.score or 0.0 for score in scores if score.subset == subset}
+
+
+def routing_table(scores: Sequence[ItemScore], specialists: Sequence[str], settings: JudgeSettings) -> list[Route]:
+    """Rank the specialists and the outside submissions on every task. Other systems in `scores` are ignored.
+
+    Ties, and tasks with no validation items, go by the mean over all tasks and then by name.
+    """
+    systems = sorted({*specialists, *settings.outside})
+    means = _task_means(scores, systems)
+    overall = {system: fmean(means[system].values()) if means[system] else 0.0 for system in systems}
+    routes = []
+    for task in TASKS:
+        unvalidated = [system for system in systems if system in settings.outside and task not in means[system]]
+        ranking = sorted(
+            (system for system in systems if system not in unvalidated),
+            key=lambda system: (-means[system].get(task, float("-inf")), -overall[system]),
+        )
+        first, second, last = (
+            [system for system in unvalidated if settings.outside[system].unvalidated_rank == place]
+            for place in ("first", "second", "last")
+        )
+        ranking = [*first, *ranking[:1], *second, *ranking[1:], *last]
+        routes += [Route(task, rank, system, means[system].get(task)) for rank, system in enumerate(ranking, start=1)]
+    return routes
+
+
+def _task_means(scores: Sequence[ItemScore], systems: Sequence[str]) -> Mapping[str, dict[str, float]]:
+    """Only for tasks that a system answered in full, as means over different items do not compare."""
+    values = score_lookup(scores, "validation")
+    asked: dict[str, set[str]] = {}
+    for score in scores:
+        if score.subset == "validation" and score.system in systems:
+            asked.setdefault(score.task, set()).add(score.item_id)
+    return {
+        system: {
+            task: fmean(values[system, item_id] for item_id in item_ids)
+            for task, item_ids in asked.items()
+            if all((system, item_id) in values for item_id in item_ids)
+        }
+        for system in systems
+    }
