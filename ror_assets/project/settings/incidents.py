@@ -1,7 +1,93 @@
 """How incident reports are written."""
 
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
 from ror_assets.project.settings.section import Section
 
 
+class Stage(Section):
+    max_tokens: PositiveInt = 32
+    """The most new tokens in a reply, thinking included."""
+    thinking: bool = False
+    """Let a model that has a thinking mode use it. Raise `max_tokens` to match."""
+
+
+class CaptionSettings(Stage):
+    model: str = "vlm"
+    """The model that captions frames: a key of `models`."""
+    every: PositiveInt = 10
+    """The last frame of every so many is captioned."""
+    size: int = Field(256, ge=32, le=4096)
+    """The longer side of a frame, in pixels."""
+    method: Literal["sentence", "schema"] = "sentence"
+    """`sentence` asks for a caption and takes the objects that it names; `schema` asks for both as JSON."""
+    max_tokens: PositiveInt = 16
+    """The most new tokens for one frame, thinking included."""
+
+
+class OnsetSettings(Stage):
+    model: str = "text"
+    """The model that picks the incident frame from the captions: a key of `models`."""
+    method: Literal["choose", "schema"] = "choose"
+    """`choose` rates each caption alone, which suits small models; `schema` reads them together and names a frame."""
+    threshold: float = Field(0.5, ge=0, le=1)
+    """With `choose`, nothing happened unless a caption is rated at least this risky."""
+    max_prompt_bytes: int = Field(6000, ge=2000)
+    """The longest prompt; longer clips are read in parts. A token is at least a byte, so this bounds the context."""
+
+
+class Window(Section):
+    before: NonNegativeInt
+    """Frames taken before the incident frame."""
+    after: NonNegativeInt
+    """Frames taken after it."""
+    step: PositiveInt
+    """The distance between them, in frames of the video."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.before} before, {self.after} after, step {self.step}"
+
+
+class ReportSettings(Stage):
+    models: tuple[str, ...] = Field(("vlm",), min_length=1)
+    """Keys of `models`. Each writes one candidate report for each window."""
+    windows: tuple[Window, ...] = Field(
+        (Window(before=1, after=1, step=10), Window(before=0, after=2, step=20)), min_length=1
+    )
+    """The frames around the incident frame that a candidate is written from."""
+    size: int = Field(256, ge=32, le=4096)
+    """The longer side of a frame, in pixels."""
+    method: Literal["choose", "schema"] = "choose"
+    """`choose` asks one closed question at a time, which suits small models; `schema` asks for the report as JSON."""
+    second_look: bool = False
+    """Let these models find an incident in a clip where the onset model found none."""
+
+    @model_validator(mode="after")
+    def _no_repeats(self) -> Self:
+        if len(set(self.models)) < len(self.models) or len(set(self.windows)) < len(self.windows):
+            raise ValueError("a model or window that is listed twice would vote twice; list each once")
+        return self
+
+
+class EnsembleSettings(Stage):
+    model: str = "text"
+    """The model that merges the candidates' captions: a key of `models`."""
+    rewrite: bool = True
+    """False picks the most central of the candidates' captions, with no model."""
+    max_tokens: PositiveInt = 48
+    """The most new tokens in a merged caption, thinking included."""
+
+
 class IncidentSettings(Section):
-    pass
+    captions: CaptionSettings = CaptionSettings()
+    onset: OnsetSettings = OnsetSettings()
+    reports: ReportSettings = ReportSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
+
+    def model_keys(self) -> set[str]:
+        """The keys of `models` that these stages use."""
+        merger = [self.ensemble.model] if self.ensemble.rewrite else []
+        return {self.captions.model, self.onset.model, *self.reports.models, *merger}

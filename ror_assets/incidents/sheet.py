@@ -1,0 +1,121 @@
+"""The challenge's CSV of incident reports."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ror_assets.dataset.sheets import Row, read_sheet, write_sheet
+from ror_assets.errors import RorError
+from ror_assets.incidents.records import Report
+from ror_assets.incidents.vocabulary import COUNTS, DETECTIONS, LABELS, SEVERITIES
+from ror_assets.progress import notice
+
+COLUMNS = {
+    "video_id": "video",
+    "onset_frame": "Incident window start frame",
+    "detection": "Incident Detection",
+    "severity": "Crash Severity",
+    "ego_involved": "Ego-car involved",
+    "label": "Label",
+    "cyclists": "Number of Bicyclists/Scooters",
+    "animals": "Number of animals involved",
+    "pedestrians": "Number of pedestrians involved",
+    "vehicles": "Number of vehicles involved (excluding ego-car)",
+    "caption_before": "Caption Before Incident",
+    "reason": "Reason of Incident",
+}
+"""The column of each field of a Report, in the challenge's order."""
+
+CAPTIONS = ("caption_before", "reason")
+
+# "12.0" is how pandas saves a column with gaps. "1.000" could be 1 or 1000, so it is refused.
+_WHOLE = re.compile(r"[+-]?\d{1,9}(?=(?:[.,]00?)?$)")
+_NOT_GIVEN = {"", "nan", "n/a", "na", "null", "-"}
+_WORDS = {
+    "detection": {name: value for value, name in DETECTIONS.items()},
+    "ego_involved": {"no": 0, "false": 0, "yes": 1, "true": 1},
+}
+_RULES = {
+    "onset_frame": (range(10**9), "a frame number, counted from 1"),
+    "detection": (range(-1, 2), "-1 (no incident), 0 (hazard) or 1 (accident)"),
+    "ego_involved": (range(2), "0 or 1"),
+    **dict.fromkeys(COUNTS, (range(10**9), "a whole number, 0 or more")),
+}
+
+
+def _spelling(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+_LABELS = {_spelling(label): label for label in LABELS}
+_SEVERITIES = {
+    _spelling(form): severity for severity in SEVERITIES for form in (severity, severity[0], severity[2:])
+} | {f"{severity[0]} 0": severity for severity in SEVERITIES}
+
+
+def listed_label(text: str) -> str:
+    """The challenge's spelling of a label; the text itself if it is off the list."""
+    return _LABELS.get(_spelling(text), text)
+
+
+def listed_severity(text: str) -> str:
+    """The challenge's spelling of a severity given by number, words or both; the text itself if it is off the list."""
+    return text if text.startswith("-") else _SEVERITIES.get(_spelling(text), text)
+
+
+def is_report_sheet(path: Path) -> bool:
+    """True also for a faulty one, so that reading it names the fault."""
+    if not path.is_file() or path.suffix.lower() == ".json":
+        return False
+    for field in ("detection", "caption_before"):
+        try:
+            read_sheet(path, [COLUMNS[field]])
+        except RorError:
+            continue
+        return True
+    return False
+
+
+def read_reports(path: Path) -> list[Report]:
+    """Off-list labels and severities are kept as written. A row that holds only a video is left out, with a notice."""
+    reports: list[Report] = []
+    lines: dict[str, int] = {}
+    for row in read_sheet(path, list(COLUMNS.values())):
+        cells = {field: row.cells[column].strip() for field, column in COLUMNS.items()}
+        video_id = cells.pop("video_id")
+        if not video_id:
+            raise RorError(f"{path}, line {row.line}: every report needs a video. Fill in the `video` column.")
+        if lines.setdefault(video_id, row.line) != row.line:
+            raise RorError(
+                f"{path}, line {row.line}: video {video_id!r} already has a report on line {lines[video_id]}. "
+                "Keep one report for each video, and put other runs in files of their own."
+            )
+        if any(cells.values()):
+            reports.append(_report(path, row, video_id, cells))
+        else:
+            notice(f"{path}, line {row.line}: video {video_id!r} has an empty report, which is left out.")
+    return reports
+
+
+def _report(path: Path, row: Row, video_id: str, cells: dict[str, str]) -> Report:
+    values: dict[str, Any] = {field: cells[field] for field in CAPTIONS}
+    for field, (allowed, rule) in _RULES.items():
+        text = cells[field].casefold().replace("\N{MINUS SIGN}", "-")
+        whole = _WHOLE.match(text)
+        values[field] = number = int(whole[0]) if whole else _WORDS.get(field, {}).get(text)
+        may_be_empty = text in _NOT_GIVEN and field != "detection"
+        if not may_be_empty and (number is None or number not in allowed):
+            raise RorError(
+                f"{path}, line {row.line}: `{COLUMNS[field]}` is {cells[field]!r}, but must be {rule}. "
+                "Correct the cell."
+            )
+    return Report(video_id, severity=listed_severity(cells["severity"]), label=listed_label(cells["label"]), **values)
+
+
+def cells_of(report: Report) -> list[str]:
+    return ["" if (value := getattr(report, field)) is None else str(value) for field in COLUMNS]
+
+
+def write_reports(path: Path, reports: Iterable[Report]) -> None:
+    write_sheet(path, list(COLUMNS.values()), [cells_of(report) for report in reports])
