@@ -10,7 +10,7 @@ from statistics import median
 from ror_assets.answering.fitness import stock_answer, words
 from ror_assets.answering.options import letter_and_text, letters, option_text
 from ror_assets.answering.records import Candidate, Subsets
-from ror_assets.dataset.answers import intended_interval, outcome, submittable, write_interval
+from ror_assets.dataset.answers import intended_interval, outcome, plain_words, submittable, write_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 
@@ -40,7 +40,7 @@ def blind_candidates(train_items: Sequence[Item], subsets: Subsets) -> list[Cand
 
 
 def _wording(item: Item) -> str:
-    return " ".join(words(_TIME.sub("", item.canonical_stem)))
+    return plain_words(_TIME.sub("", item.canonical_stem))
 
 
 class _Habit:

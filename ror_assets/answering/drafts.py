@@ -1,19 +1,22 @@
 """From a model's replies to answers fit to submit, with a second round for replies that stop short of one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ror_assets.answering.options import letters
 from ror_assets.answering.prompting import SECTION_TAGS, Query, Style, join_sections, plain_query, slice_sections
-from ror_assets.dataset.answers import outcome, submittable
+from ror_assets.dataset.answers import final_answer, outcome, submittable
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.project.settings.answering import AnsweringSettings
 from ror_assets.templating import render
+from ror_assets.traces.form import SECTIONS
 from ror_assets.video.records import Clip
 from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Reply, Request
 
 _END_OF_THINKING = "\n</think>\n\n"
+_STRAY_SECTION = re.compile(rf"<({'|'.join(SECTIONS)})>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,22 +73,30 @@ class Drafter:
             (more,) = self.model.generate([Batch(self.clip, tuple(sequel.request for sequel in sequels.values()))])
             for (at, sequel), reply in zip(sequels.items(), more, strict=True):
                 if reply.finish in ("stop", "length"):
-                    drafts[at] = replace(drafts[at], answer=sequel.after + reply.text, finish=reply.finish)
+                    answer = self._without_trace(sequel.after + reply.text)
+                    drafts[at] = replace(drafts[at], answer=answer, finish=reply.finish)
         duration = self.clip.video.duration if self.clip else None
         drafts = [replace(draft, answer=submittable(_as_shown(draft), draft.answer, duration)) for draft in drafts]
         return [_in_item_order(draft) for draft in self._settled(drafts)]
 
     def _read(self, attempt: Attempt, item: Item, reply: Reply) -> tuple[Draft, _Sequel | None]:
-        draft = Draft(attempt, item, reply.text, reply.finish, reply.thinking.strip())
-        unanswered = not reply.text.strip()
-        cut_short = reply.finish == "length" and (TASKS[item.task].is_open or outcome(item, reply.text) is None)
+        begun = self._without_trace(reply.text).strip()
+        draft = Draft(attempt, item, begun, reply.finish, reply.thinking.strip())
+        unanswered = not final_answer(begun)
+        cut_short = reply.finish == "length" and (TASKS[item.task].is_open or outcome(item, begun) is None)
         if not attempt.request.thinking or reply.finish in ("refused", "error") or not (unanswered or cut_short):
             return draft, None
         request = replace(attempt.request, max_tokens=answer_tokens(item, self.settings))
         if not self.model.abilities.start:
             return draft, _Sequel(replace(request, thinking=False)) if unanswered else None
-        begun = reply.text.strip()
-        return draft, _Sequel(replace(request, start=draft.trace + _END_OF_THINKING + begun), begun)
+        begun = "" if unanswered else begun
+        # The model writes the blank line itself: at the end of a text, two line breaks are another token.
+        start = (draft.trace + _END_OF_THINKING + begun).rstrip()
+        return draft, _Sequel(replace(request, start=start), begun)
+
+    def _without_trace(self, text: str) -> str:
+        """A specialist whose think block was closed for it may go on with its trace."""
+        return _STRAY_SECTION.sub("", text) if self.style == "trace" else text
 
     def _read_section(self, attempt: Attempt, item: Item, reply: Reply) -> tuple[Draft, _Sequel | None]:
         tag = SECTION_TAGS[item.task]

@@ -1,12 +1,11 @@
 """Whether an answer can be submitted, whether two say the same, and what is submitted when none can be."""
 
-import re
 from enum import IntEnum
 
 from rapidfuzz.distance import Indel
 
 from ror_assets.answering.options import letter_and_text
-from ror_assets.dataset.answers import outcome, write_interval
+from ror_assets.dataset.answers import outcome, plain_words, write_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.vlm.interface import Finish
@@ -28,7 +27,7 @@ class Fitness(IntEnum):
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return plain_words(text).split()
 
 
 def fitness(item: Item, answer: str, finish: Finish) -> Fitness:

@@ -12,7 +12,7 @@ from ror_assets.video.records import Clip
 
 def outside_candidates(system: str, path: Path, subsets: Subsets, clips: Mapping[str, Clip]) -> list[Candidate]:
     """A candidate for each row that names one of these items."""
-    predictions = read_submission(path)
+    predictions = read_submission(path, {item.item_id for items in subsets.values() for item in items})
     durations = {video_id: clip.video.duration for video_id, clip in clips.items()}
     candidates = [
         Candidate(
