@@ -1,0 +1,122 @@
+"""Turns prompts, starts and targets into the token ids that the model's own chat template gives."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from os.path import commonprefix
+from typing import Any
+
+from ror_assets.errors import RorError
+
+THINK, END_THINK = "<think>", "</think>"
+_PROMPT, _ANSWER = "\x00prompt\x00", "\x00answer\x00"
+
+Ids = tuple[int, ...]
+
+
+class Chat:
+    """A conversation is cut in three: the prefix that a clip's prompts share, a prompt's suffix, and the reply.
+
+    The prefix ends on a control token, where no tokenizer merges across, so the parts add up to the whole.
+    """
+
+    def __init__(self, processor: Any) -> None:
+        self.processor = processor
+        self.tokenizer = getattr(processor, "tokenizer", processor)
+        self._controls = {
+            index: token.content
+            for index, token in self.tokenizer.added_tokens_decoder.items()
+            if token.special or re.fullmatch(r"<.+>", token.content)
+        }
+        self._control = re.compile("|".join(map(re.escape, self._controls.values())) or "(?!)")
+        self._around = cache(self._around_prompt)
+
+        asked = self._render([self._message("user", _PROMPT)], thinking=False, open_reply=True)
+        answered = self._render([self._message("user", _PROMPT), self._message("assistant", _ANSWER)], thinking=False)
+        before, _, after = answered.partition(_ANSWER)
+        self._gap = " " if before == f"{asked} " else ""
+        ending = [index for index in self._encode(after) if index in self._controls]
+        self.end_of_turn: int = ending[0] if ending else self.tokenizer.eos_token_id
+
+    def opening(self, media: Sequence[dict[str, str]] = ()) -> str:
+        """The template's text before the prompt, with the placeholders that the processor expands."""
+        plain, thinking = (self._render([self._message("user", _PROMPT, media)], mode, True) for mode in (False, True))
+        return commonprefix([plain.partition(_PROMPT)[0], thinking.partition(_PROMPT)[0]])
+
+    def cut(self, opening: Sequence[int]) -> tuple[Ids, str]:
+        """The prefix of a tokenised opening, and the text left over, which each suffix begins with."""
+        end = max((place + 1 for place, index in enumerate(opening) if index in self._controls), default=0)
+        return tuple(opening[:end]), self._decode(opening[end:])
+
+    def text_prefix(self) -> tuple[Ids, str]:
+        return self.cut(self._encode(self.opening()))
+
+    def suffix(self, prefix: Ids, lead: str, prompt: str, thinking: bool) -> Ids:
+        """From the end of the prefix to where the reply begins."""
+        before, after = self._around(thinking)
+        anchor = self._controls[prefix[-1]] if prefix else ""
+        return self._with_text(anchor + lead + before, prompt.strip(), after)[1 if prefix else 0 :]
+
+    def start(self, text: str, thinking: bool) -> Ids:
+        """A reply's first words. They may close the think block."""
+        # A space belongs to the word after it. Left dangling, it is a token that the model has hardly seen there.
+        text = text.rstrip(" ")
+        if not text:
+            return ()
+        if not thinking:
+            return self._reply("", text if text[0].isspace() else self._gap + text)
+        thought, closing, answer = text.partition(END_THINK)
+        return self._reply("", thought) + (self._reply(closing, answer) if closing else ())
+
+    def target(self, answer: str, thinking: str | None) -> Ids:
+        """A whole reply, as an adapter should learn to write it."""
+        if thinking is None:
+            return (*self.start(answer.strip(), thinking=False), self.end_of_turn)
+        closed = self._with_text("", thinking.strip(), f"\n{END_THINK}")
+        return (*closed, *self._reply("", f"\n\n{answer.strip()}"), self.end_of_turn)
+
+    def words(self, text: str) -> Ids:
+        return self._with_text("", text, "")
+
+    def text(self, ids: Sequence[int]) -> str:
+        """What a reply says: control tokens are left out, except those of the think block."""
+        return self._decode([index for index in ids if self._controls.get(index, THINK) in (THINK, END_THINK)])
+
+    def _reply(self, markup: str, text: str) -> Ids:
+        """Tokenised after a line break, so that no tokenizer adds the space that it gives the start of a text."""
+        anchor, ids = self._encode("\n"), self._with_text(f"\n{markup}", text, "")
+        if text[:1].isspace() or ids[: len(anchor)] != anchor:
+            return self._with_text(markup, text, "")
+        return ids[len(anchor) :]
+
+    def _with_text(self, before: str, text: str, after: str) -> Ids:
+        """Tokenise `text` between markup. A control token spelt in it is broken in two, and so stays text."""
+        whole = before + text + after
+        cuts = [0, *(len(before) + match.start() + 1 for match in self._control.finditer(text)), len(whole)]
+        return tuple(index for start, end in pairwise(cuts) for index in self._encode(whole[start:end]))
+
+    def _around_prompt(self, thinking: bool) -> tuple[str, str]:
+        before, found, after = self._render([self._message("user", _PROMPT)], thinking, True).partition(_PROMPT)
+        if not found:
+            raise RorError("The model's chat template leaves out the user's text. Name another model.")
+        opened = after.rstrip().endswith(THINK)
+        if thinking and not opened:
+            after += f"{self._gap}{THINK}\n"
+        elif opened and not thinking:
+            after += f"\n{END_THINK}\n\n"
+        return before.removeprefix(self.opening()), after
+
+    def _message(self, role: str, text: str, media: Sequence[dict[str, str]] = ()) -> dict[str, Any]:
+        text_only = self.processor is self.tokenizer
+        return {"role": role, "content": text if text_only else [*media, {"type": "text", "text": text}]}
+
+    def _render(self, messages: list[dict[str, Any]], thinking: bool, open_reply: bool = False) -> str:
+        switch = {"enable_thinking": thinking} if "enable_thinking" in str(self.processor.chat_template) else {}
+        return self.processor.apply_chat_template(messages, add_generation_prompt=open_reply, tokenize=False, **switch)
+
+    def _encode(self, text: str) -> Ids:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def _decode(self, ids: Sequence[int]) -> str:
+        return self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)

@@ -1,0 +1,113 @@
+"""Finds a model's files and says what they are, without loading the weights."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from ror_assets.errors import RorError
+from ror_assets.files import digest, file_digest, write_text
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.stores import Stores
+
+_SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
+_WEIGHT_FILES = ["model*.safetensors"]
+# Raise this when a change to this package changes what a model is shown or how its reply is read.
+_PROMPT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    content: str
+    """The commit on the hub, or the hash of a local folder. Either covers the weights and the chat template."""
+    on_hub: bool
+
+    @property
+    def identity(self) -> str:
+        # The video prompt is written by transformers, and has changed between its releases.
+        return digest(self.content, version("transformers"), _PROMPT_FORMAT)
+
+    @property
+    def chat_template(self) -> str:
+        if (self.folder / "chat_template.jinja").exists():
+            return (self.folder / "chat_template.jinja").read_text(encoding="utf-8")
+        for file in (self.folder / "chat_template.json", self.folder / "tokenizer_config.json"):
+            if file.exists() and (template := json.loads(file.read_bytes()).get("chat_template")):
+                return str(template)
+        raise RorError(f"The model {self.name} has no chat template. Name an instruction-tuned model.")
+
+    @property
+    def thinks(self) -> bool:
+        return "<think>" in self.chat_template
+
+    def fetch_weights(self) -> Path:
+        """The folder, with the weights in it."""
+        index = self.folder / "model.safetensors.index.json"
+        shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+        if self.on_hub and not all((self.folder / shard).exists() for shard in shards):
+            _download(self.name, self.content, [*_SMALL_FILES, *_WEIGHT_FILES, *shards])
+        return self.folder
+
+
+def locate(settings: ModelSettings, stores: Stores) -> Checkpoint:
+    """A cached model is used as it is, with no call to the hub: a new commit there must not re-run a project."""
+    folder = Path(settings.name).expanduser()
+    if folder.is_dir():
+        if not (folder / "config.json").exists():
+            raise RorError(f"{folder} has no config.json. Name a folder written by save_pretrained, or a model id.")
+        files = [file for file in folder.iterdir() if file.is_file() and not file.name.startswith(".")]
+        content = digest({file.name: _remembered_digest(file, stores.root / "weights") for file in files})
+        return Checkpoint(settings.name, folder, content, on_hub=False)
+    snapshot = _cached(settings) or _download(settings.name, settings.revision, _SMALL_FILES)
+    return Checkpoint(settings.name, snapshot, snapshot.name, on_hub=True)
+
+
+def resolve_device(settings: ModelSettings) -> str:
+    if settings.device != "auto":
+        return settings.device
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def resolve_precision(settings: ModelSettings) -> Literal["fp32", "bf16"]:
+    if settings.precision != "auto":
+        return settings.precision
+    return "fp32" if resolve_device(settings) == "cpu" else "bf16"
+
+
+def _remembered_digest(file: Path, memory: Path) -> str:
+    """Hashing a large model takes minutes, so it is done once for each size and time of change."""
+    status = file.stat()
+    note = memory / digest(str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if not note.exists():
+        write_text(note, file_digest(file))
+    return note.read_text()
+
+
+def _cached(settings: ModelSettings) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        found = [
+            try_to_load_from_cache(settings.name, file, revision=settings.revision)
+            for file in ("config.json", "tokenizer_config.json")
+        ]
+    except ValueError as error:
+        raise RorError(f"The model {settings.name} is neither a folder nor a model id. Check its name.") from error
+    return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
+
+
+def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(str(snapshot_download(name, revision=revision, allow_patterns=patterns)))
+    except (OSError, ValueError) as error:
+        raise RorError(
+            f"The model {name} is not a folder, and could not be downloaded: {str(error).strip().splitlines()[0]}\n"
+            "Check its name and revision, the network, and HF_TOKEN if the model is gated."
+        ) from error

@@ -1,0 +1,189 @@
+"""A loaded model, with the prompt building and the shared prefix that answering and training both use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ror_assets.errors import RorError
+from ror_assets.files import digest, folder_digest
+from ror_assets.progress import notice
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.stores import Stores
+from ror_assets.video.records import Clip, Frames
+from ror_assets.video.store import FrameStore
+from ror_assets.vlm.local.architectures import ARCHITECTURES, Architecture
+from ror_assets.vlm.local.chat import Chat, Ids
+from ror_assets.vlm.local.checkpoint import locate, resolve_precision
+from ror_assets.vlm.local.features import FeatureStore, Prefix
+from ror_assets.vlm.local.loading import adapts_vision, attach_adapter, load_pretrained
+from ror_assets.vlm.local.past import Fork, Past
+
+
+class Network:
+    """One training example is `prefix.ids + suffix_ids(...) + target_ids(...)`, and a request is the first two.
+
+        prefix = network.prefix(clip)
+        _, past = network.run(*network.embed_prefix(prefix))
+        for ids in suffixes_with_targets:
+            hidden, _ = network.run(*network.embed_suffix(prefix, ids), past)
+            logits = network.head(hidden)
+
+    That needs `shares_prefix`. Any model can be run as `network.model(**network.plain_inputs(prefix, ids))`.
+    """
+
+    def __init__(self, settings: ModelSettings, stores: Stores, adapter: Path | None = None) -> None:
+        self.settings = settings
+        self.checkpoint = locate(settings, stores)
+        self.model, self.processor = load_pretrained(self.checkpoint, settings)
+        self.peft = attach_adapter(self.model, adapter, settings.name) if adapter else None
+        self.chat = Chat(self.processor)
+        self.architecture = ARCHITECTURES.get(self.model.config.model_type, Architecture)(self.model, self.chat)
+        if not self.shares_prefix:
+            notice(
+                f"{settings.name} is a {self.model.config.model_type} model, for which sharing a prefix is not known "
+                "to be exact. It takes the plain path: one pass for each prompt."
+            )
+        tower_adapter = folder_digest(adapter) if adapter and adapts_vision(adapter) else None
+        tower = digest(self.checkpoint.identity, resolve_precision(settings), tower_adapter)
+        self._features = FeatureStore(stores, tower)
+        self._frames = FrameStore(stores)
+
+    @property
+    def shares_prefix(self) -> bool:
+        return self.architecture.shares_prefix
+
+    @property
+    def sees(self) -> bool:
+        return self.processor is not self.chat.tokenizer
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.device
+
+    @property
+    def decoder(self) -> Any:
+        """The language model, without its head."""
+        return self.model.get_decoder()
+
+    @property
+    def head(self) -> Any:
+        return self.model.get_output_embeddings()
+
+    @property
+    def context(self) -> int:
+        """The most tokens that a prompt and its reply may have together."""
+        return getattr(self.model.config.get_text_config(), "max_position_embeddings", None) or 2**31
+
+    def fetch(self, clip: Clip | None, stored: bool = True) -> Prefix | Frames | None:
+        """The reading and decoding that `prefix` needs. It uses no weights, so a background thread can do it."""
+        if clip is None:
+            return None
+        if not self.sees:
+            raise RorError(f"{self.settings.name} reads only text, but was shown a video. Name a vision model.")
+        return (self._features.get(clip) if stored and self.shares_prefix else None) or self._frames.load(clip)
+
+    def prefix(self, clip: Clip | None, fetched: Prefix | Frames | None = None) -> Prefix:
+        """The prefix under a frozen tower: from the store, or computed and stored."""
+        fetched = fetched or self.fetch(clip)
+        if isinstance(fetched, Prefix):
+            return fetched
+        with torch.no_grad():
+            prefix = self.live_prefix(clip, fetched)
+        if clip and self.shares_prefix:
+            self._features.put(clip, prefix)
+        return prefix
+
+    def live_prefix(self, clip: Clip | None, frames: Frames | None = None) -> Prefix:
+        """The prefix from the tower as it is now, with gradients. The store is neither read nor written."""
+        if clip is None:
+            ids, lead = self.chat.text_prefix()
+            return Prefix(ids, lead, torch.arange(len(ids))[None])
+        frames = frames or self._frames.load(clip)
+        inputs = self.architecture.inputs(clip, frames)
+        ids, lead = self.chat.cut(inputs["input_ids"][0].tolist())
+        if len(ids) >= self.context:
+            raise RorError(
+                f"{clip.video.path}: {len(frames.times)} frames of {clip.frames.size} px take {len(ids):,} tokens, and "
+                f"{self.settings.name} reads at most {self.context:,}. Lower the frames' count or size."
+            )
+        positions = self.architecture.positions(inputs)[..., : len(ids)]
+        if not self.shares_prefix:
+            return Prefix(ids, lead, positions, pixels=dict(inputs))
+        return Prefix(ids, lead, positions, self.architecture.features(inputs))
+
+    def suffix_ids(self, prefix: Prefix, prompt: str, thinking: bool = False, start: str = "") -> Ids:
+        """From the end of the prefix to where the model takes over."""
+        ids = self.chat.suffix(prefix.ids, prefix.lead, prompt, thinking) + self.chat.start(start, thinking)
+        self.check_length(prefix, len(ids) + 1, prompt)
+        return ids
+
+    def target_ids(self, answer: str, thinking: str | None = None) -> Ids:
+        """What follows `suffix_ids(prefix, prompt, thinking is not None)`, up to and with the end of the turn."""
+        return self.chat.target(answer, thinking)
+
+    def check_length(self, prefix: Prefix, tokens: int, prompt: str) -> None:
+        if len(prefix.ids) + tokens > self.context:
+            raise RorError(
+                f"The prompt that begins {prompt.strip()[:60]!r} takes {tokens:,} tokens after the {len(prefix.ids):,} "
+                f"before it, and {self.settings.name} reads at most {self.context:,}. "
+                "Shorten it, or lower the frames' count or size."
+            )
+
+    def embed_prefix(self, prefix: Prefix) -> tuple[Tensor, Tensor]:
+        """Input embeddings shaped (1, tokens, width), and their positions."""
+        ids = torch.tensor([prefix.ids], dtype=torch.long, device=self.device)
+        embeddings = self.model.get_input_embeddings()(ids)
+        if prefix.features is not None:
+            places = (ids == self.architecture.placeholder)[..., None]
+            embeddings = embeddings.masked_scatter(places, prefix.features.to(embeddings))
+        return embeddings, prefix.positions.to(self.device)
+
+    def embed_suffix(self, prefix: Prefix, ids: Sequence[int], skipped: int = 0) -> tuple[Tensor, Tensor]:
+        """The same for text that comes `skipped` tokens after the prefix."""
+        first = prefix.next_position + skipped
+        positions = torch.arange(first, first + len(ids), device=self.device)
+        embeddings = self.model.get_input_embeddings()(torch.tensor([ids], device=self.device))
+        return embeddings, positions.expand(*prefix.positions.shape[:-1], -1)
+
+    def run(self, embeddings: Tensor, positions: Tensor, past: Past | None = None) -> tuple[Tensor, Past]:
+        """The last hidden states of one unpadded run of tokens, and the past after it. `past` stays as it was."""
+        past = past or Past()
+        tokens = embeddings.shape[1]
+        if not tokens:
+            return embeddings, past
+        mask = None
+        if past.length:
+            mask = embeddings.new_full((tokens, past.length + tokens), -torch.inf).triu(past.length + 1)[None, None]
+        fork = Fork(past)
+        return self.through_layers(embeddings, positions, fork, mask), fork.after(tokens)
+
+    def through_layers(
+        self, hidden: Tensor, positions: Tensor, cache: Any, mask: Tensor | None, **extra: Any
+    ) -> Tensor:
+        """The decoder's own layers, without the masks and the cache that its `forward` would build."""
+        decoder = self.decoder
+        rotation = decoder.rotary_emb(hidden, positions)
+        for layer in decoder.layers:
+            own_mask = None if hasattr(layer, "linear_attn") else mask
+            hidden = layer(hidden, position_embeddings=rotation, attention_mask=own_mask, cache=cache, **extra)
+        return decoder.norm(hidden)
+
+    def plain_inputs(self, prefix: Prefix, ids: Sequence[int]) -> dict[str, Tensor]:
+        """The model's arguments for the prefix and `ids` as one sequence."""
+        whole = torch.tensor([(*prefix.ids, *ids)], device=self.device)
+        if prefix.features is not None:
+            embeddings, positions = zip(self.embed_prefix(prefix), self.embed_suffix(prefix, ids), strict=True)
+            return {
+                "inputs_embeds": torch.cat(embeddings, dim=1),
+                "position_ids": torch.cat(positions, dim=-1),
+                "attention_mask": torch.ones_like(whole),
+            }
+        inputs = {}
+        for name, value in (prefix.pixels or {}).items():
+            if name.endswith("token_type_ids"):
+                value = torch.nn.functional.pad(value[:, : len(prefix.ids)], (0, len(ids)))
+            inputs[name] = value.to(self.device, self.model.dtype if value.is_floating_point() else None)
+        return inputs | {"input_ids": whole, "attention_mask": torch.ones_like(whole)}
