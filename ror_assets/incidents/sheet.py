@@ -1,7 +1,9 @@
 """The challenge's CSV of incident reports."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,7 @@ CAPTIONS = ("caption_before", "reason")
 
 # "12.0" is how pandas saves a column with gaps. "1.000" could be 1 or 1000, so it is refused.
 _WHOLE = re.compile(r"[+-]?\d{1,9}(?=(?:[.,]00?)?$)")
+_VIDEO_SUFFIX = re.compile(r"\.(?:mp4|m4v|mov|avi|mkv|webm|ts|mpe?g)$", re.IGNORECASE)
 _NOT_GIVEN = {"", "nan", "n/a", "na", "null", "-"}
 _WORDS = {
     "detection": {name: value for value, name in DETECTIONS.items()},
@@ -111,6 +114,23 @@ def _report(path: Path, row: Row, video_id: str, cells: dict[str, str]) -> Repor
                 "Correct the cell."
             )
     return Report(video_id, severity=listed_severity(cells["severity"]), label=listed_label(cells["label"]), **values)
+
+
+def respelt(reports: Sequence[Report], known: Collection[str]) -> list[Report]:
+    """Give each report the id that another file uses for its video: `7.mp4`, `007` and `7` are one, if unambiguous."""
+
+    def bare(video_id: str) -> str:
+        stem = _VIDEO_SUFFIX.sub("", video_id).casefold()
+        return stem.lstrip("0") if stem.isdigit() else stem
+
+    own = {report.video_id for report in reports}
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for video_id in own.difference(known):
+        ours[bare(video_id)].append(video_id)
+    for video_id in set(known) - own:
+        theirs[bare(video_id)].append(video_id)
+    names = {ids[0]: theirs[key][0] for key, ids in ours.items() if len(ids) == len(theirs[key]) == 1}
+    return [replace(report, video_id=names.get(report.video_id, report.video_id)) for report in reports]
 
 
 def cells_of(report: Report) -> list[str]:

@@ -1,0 +1,132 @@
+"""Fills in a report by closed questions, each narrowed by the answers so far. The clip is encoded once for all."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from string import ascii_uppercase
+from typing import TypeVar
+
+from ror_assets.incidents.asking import Failure, Result, ask_each, prompt, request, sentences
+from ror_assets.incidents.records import Report
+from ror_assets.incidents.vocabulary import (
+    ACCIDENT,
+    EGO_CRASHES,
+    HAZARD,
+    LABELS,
+    NO_CRASH,
+    NO_INCIDENT,
+    OTHERS_CRASHES,
+    UNKNOWN,
+    labels_for,
+)
+from ror_assets.project.settings.incidents import ReportSettings
+from ror_assets.video.records import Clip
+from ror_assets.vlm.interface import Batch, Choice, Model, Prompt, Reply, Request
+
+Value = TypeVar("Value")
+
+_DETECTIONS = {
+    NO_INCIDENT: "The road ahead is clear and traffic is normal",
+    HAZARD: "Someone or something is in the car's way, but nothing is hit",
+    ACCIDENT: "There is a crash",
+}
+_WHO_CRASHED = {1: "The car with the camera", 0: "Only other road users"}
+_PARTIES = {
+    "cyclists": "cyclists or scooter riders",
+    "animals": "animals",
+    "pedestrians": "pedestrians",
+    "vehicles": "other vehicles",
+}
+# One digit each: a server shows only an option's first token.
+_NUMBERS = tuple("0123456789")
+
+
+class _Unanswered(Exception):
+    """The interview cannot go on, for the reason given."""
+
+
+def quiet_report(video_id: str, scene: Reply) -> Report | Failure:
+    """The report on a clip in which nothing happened. The published runs give such a clip frame 1."""
+    caption = sentences(scene)
+    if isinstance(caption, Failure):
+        return Failure(f"no caption: {caption.why}")
+    return Report(video_id, 1, NO_INCIDENT, NO_CRASH, 0, UNKNOWN, 0, 0, 0, 0, caption, "No incident observed.")
+
+
+class Interview:
+    def __init__(self, model: Model, clip: Clip, settings: ReportSettings, seed: int) -> None:
+        self._model, self._clip, self._settings, self._seed = model, clip, settings, seed
+
+    def scene_request(self) -> Request:
+        return request(self._model, self._settings, prompt("report_scene"), self._seed)
+
+    def report(self, onset: int, all_clear: bool) -> Report | Failure:
+        try:
+            detection = NO_INCIDENT if all_clear else self._pick("What happens in this dashcam video?", _DETECTIONS)
+            if detection != NO_INCIDENT:
+                return self._incident(onset, detection)
+            (scene,) = self._ask(self._model.generate, [self.scene_request()])
+            return quiet_report(self._clip.video.video_id, scene)
+        except _Unanswered as unanswered:
+            return Failure(str(unanswered))
+
+    def _incident(self, onset: int, detection: int) -> Report:
+        ego, severity = 0, NO_CRASH
+        if detection == ACCIDENT:
+            ego = self._pick("Who is in the crash?", _WHO_CRASHED)
+            crashes = {crash: crash[3:] for crash in (EGO_CRASHES if ego else OTHERS_CRASHES)}
+            severity = self._pick("The ego-car carries the camera. Which describes the crash?", crashes)
+        counts = self._counts()
+        labels = {
+            label: "something else" if label == UNKNOWN else label
+            for label in labels_for(detection, severity)
+            if not (party := LABELS[label].party) or counts[party]
+        }
+        label = self._pick("The ego-car carries the camera. What is the incident?", labels)
+        why = prompt("report_reason", crash=detection == ACCIDENT, label=None if label == UNKNOWN else label)
+        requests = [self.scene_request(), request(self._model, self._settings, why, self._seed)]
+        before, reason = (_text(reply) for reply in self._ask(self._model.generate, requests))
+        video_id = self._clip.video.video_id
+        return Report(video_id, onset, detection, severity, ego, label, caption_before=before, reason=reason, **counts)
+
+    def _pick(self, question: str, options: Mapping[Value, str]) -> Value:
+        """Small models favour the first option whatever it says, so each option takes each place once."""
+        values, letters = list(options), tuple(ascii_uppercase[: len(options)])
+        orders = [values[turn:] + values[:turn] for turn in range(len(values))]
+        choices = [
+            Choice(
+                prompt("pick", question=question, options=zip(letters, map(options.get, order), strict=True)), letters
+            )
+            for order in orders
+        ]
+        totals = dict.fromkeys(values, 0.0)
+        for order, probabilities in zip(orders, self._ask(self._model.choose, choices), strict=True):
+            for value, probability in zip(order, probabilities or (), strict=False):
+                totals[value] += probability
+        if 2 * sum(totals.values()) <= len(orders) + 1e-6:
+            raise _Unanswered(f"no readable answer to: {question}")
+        if len(values) > 1 and max(totals.values()) - min(totals.values()) < 1e-6:
+            raise _Unanswered(f"the model had no preference, or gave one letter in every order, on: {question}")
+        return max(values, key=totals.__getitem__)
+
+    def _counts(self) -> dict[str, int]:
+        choices = [Choice(prompt("count", party=party), _NUMBERS) for party in _PARTIES.values()]
+        counts = {}
+        for name, probabilities in zip(_PARTIES, self._ask(self._model.choose, choices), strict=True):
+            if probabilities is None:
+                raise _Unanswered(f"no readable count of {name}")
+            counts[name] = probabilities.index(max(probabilities))
+        return counts
+
+    def _ask(
+        self, ask: Callable[[Iterable[Batch[Prompt]]], Iterator[list[Result]]], requests: Sequence[Prompt]
+    ) -> list[Result]:
+        (results,) = ask_each(ask, [Batch(self._clip, tuple(requests))])
+        if isinstance(results, Failure):
+            raise _Unanswered(results.why)
+        return results
+
+
+def _text(reply: Reply) -> str:
+    text = sentences(reply)
+    if isinstance(text, Failure):
+        raise _Unanswered(f"no caption: {text.why}")
+    return text
