@@ -22,6 +22,21 @@ class RawItem:
 
 
 @dataclass(frozen=True)
+class SettledTime:
+    """A video time as an item spells it, and how it was read."""
+
+    field: Literal["question", "answer", "reasoning"]
+    written: str
+    seconds: float
+    rule: str
+    """What settled it: one of `timeline.Rule`."""
+    doubtful: bool = False
+    """The spelling has two readings, and no evidence chose between them."""
+    colon_is_decimal: bool = False
+    """Its last colon stands for a decimal point."""
+
+
+@dataclass(frozen=True)
 class Item:
     """An item with its question parsed and its times settled. `canonical` forms spell times as `<X.Y seconds>`."""
 
@@ -44,6 +59,8 @@ class Item:
     reasoning: str = ""
     """The original trace with canonical times."""
     original_reasoning: str = ""
+    times: tuple[SettledTime, ...] = ()
+    """Each spelling of a video time, once for each field that holds it."""
 
 
 class _AboutVideo(Protocol):

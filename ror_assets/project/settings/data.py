@@ -1,8 +1,21 @@
 """Which annotations are used, and for what."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ror_assets.project.settings.section import Section
+
+Defect = Literal["invisible_source", "timestamp", "unanchored", "contradiction"]
+
+
+class AuditSettings(Section):
+    exclude: tuple[Defect, ...] = ()
+    """Defect classes whose items are kept out of training. Validation and holdout keep all their items."""
+    ask_model: bool = False
+    """Also ask a model whether each training video supports its closed gold answers."""
+    model: str = "base"
+    """The key, under `models`, of the model that is asked."""
 
 
 class SplitSettings(Section):

@@ -1,0 +1,66 @@
+"""A question as stem and options, so that a model sees one wording in training and in use."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from ror_assets.dataset.items import Item
+from ror_assets.dataset.tasks import TASKS
+
+_INSTRUCTION_LINE = re.compile(
+    r"\(?(?:please )?(?:answer|respond|reply|choose|select|pick|provide|give|return|output)\b"
+    r".*\b(?:yes\W+(?:or\W+)?no|letter|options?|json|format|brief explanation)\b",
+    re.IGNORECASE,
+)
+# A spreadsheet cell often holds the whole question on one line. Only the known openings are safe to cut there.
+_INSTRUCTION_IN_LINE = re.compile(
+    r"(?<=\s)(?:Answer (?:with|only|yes)|Choose the correct option|Provide the result in json)\b", re.IGNORECASE
+)
+_OPTION_MARKS = (
+    re.compile(r"^[ \t]{0,8}\(?([A-Za-z])(?:[.:](?:[ \t]|$)|\)|[ \t][-–][ \t])", re.MULTILINE),
+    re.compile(r"(?<!\S)\(?([A-Z])[.)]\s"),
+)
+
+
+def parse_question(task: str, question: str) -> tuple[str, tuple[str, ...]]:
+    """The stem and the options, without the closing instruction."""
+    body = question.strip()
+    if TASKS[task].instruction:
+        body = _without_instruction(body)
+    if TASKS[task].outcome == "letter":
+        for marks in _OPTION_MARKS:
+            run = _lettered_run(list(marks.finditer(body)))
+            if len(run) >= 2:
+                ends = [mark.start() for mark in run[1:]] + [len(body)]
+                options = (" ".join(body[mark.end() : end].split()) for mark, end in zip(run, ends, strict=True))
+                return body[: run[0].start()].strip(), tuple(options)
+    return body, ()
+
+
+def _without_instruction(question: str) -> str:
+    above, _, last = question.rpartition("\n")
+    if above and _INSTRUCTION_LINE.match(last.strip()):
+        return above.strip()
+    opening = _INSTRUCTION_IN_LINE.search(question, len(question) - len(last))
+    return question[: opening.start()].strip() if opening else question
+
+
+def _lettered_run(marks: Sequence[re.Match[str]]) -> list[re.Match[str]]:
+    """The marks that run A, B, C... A stem may itself end in "vehicle A.", so a run starts at the last A before B."""
+    run: list[re.Match[str]] = []
+    for mark in marks:
+        place = ascii_uppercase.index(mark.group(1).upper())
+        if place == 0 and len(run) <= 1:
+            run = [mark]
+        elif place == len(run):
+            run.append(mark)
+    return run
+
+
+def question_text(item: Item, canonical: bool = False, order: Sequence[int] | None = None) -> str:
+    """The question as models see it. With `order`, the option lettered A is `item.options[order[0]]`, and so on."""
+    stem, options = (item.canonical_stem, item.canonical_options) if canonical else (item.stem, item.options)
+    if order is not None:
+        options = tuple(options[place] for place in order)
+    lettered = (f"{letter}. {option}" for letter, option in zip(ascii_uppercase, options, strict=False))
+    return "\n".join(filter(None, [stem, *lettered, TASKS[item.task].instruction]))
