@@ -1,0 +1,102 @@
+"""The JSON body of a request."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from ror_assets.project.settings.server import ServerSettings
+from ror_assets.templating import render
+from ror_assets.vlm.interface import Request
+from ror_assets.vlm.server.dialects import Dialect
+from ror_assets.vlm.server.footage import Footage
+
+OPEN, CLOSE = "<think>", "</think>"
+
+# The limits of OpenAI's API, which other servers copy.
+_MOST_STOPS = 4
+WITH_LOGPROBS = {"logprobs": True, "top_logprobs": 20}
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a request names the weights that should answer it."""
+
+    model: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+def opening(request: Request, settings: ServerSettings, dialect: Dialect) -> str:
+    """The words that the server is to continue. Empty if there are none, or if it cannot."""
+    if not dialect.continues:
+        return ""
+    # A space belongs to the word after it. Left dangling, it is a token that the model has hardly seen there.
+    start = request.start.rstrip(" ")
+    if not request.thinking:
+        return start
+    if not start and settings.thinking != "never":
+        return ""
+    # Qwen's template rewrites a closed block in this layout, and the server must find its text there unchanged.
+    thought, closed, answer = start.partition(CLOSE)
+    return f"{OPEN}\n{thought.strip()}\n{CLOSE}\n\n{answer.lstrip()}" if closed else f"{OPEN}\n{thought.lstrip()}"
+
+
+def body_for(
+    request: Request, footage: Footage, route: Route, settings: ServerSettings, dialect: Dialect
+) -> dict[str, Any]:
+    start = opening(request, settings, dialect)
+    prompt = request.prompt
+    if request.start.strip() and not start:
+        words = OPEN + request.start if request.thinking else request.start
+        prompt = render("vlm/server/prompts/begin.jinja", prompt=prompt, start=words)
+    content = [*footage.parts, {"type": "text", "text": prompt}] if footage.parts else prompt
+    unplanned_thinking = settings.thinking == "always" and not request.thinking
+    body: dict[str, Any] = {
+        "model": route.model,
+        "messages": [{"role": "user", "content": content}],
+        dialect.token_limit: request.max_tokens + (settings.thinking_tokens if unplanned_thinking else 0),
+        "temperature": request.temperature,
+        **dialect.plain_sampling,
+        **footage.fields,
+        **route.fields,
+    }
+    if request.temperature > 0:
+        body |= {"top_p": request.top_p, "seed": request.seed}
+    if start:
+        body["messages"].append({"role": "assistant", "content": start})
+        body |= {"continue_final_message": True, "add_generation_prompt": False}
+    if dialect.thinking_switch:
+        # Off after a start, or the server's parser would file the whole continuation under thinking.
+        thinks = settings.thinking == "always" or (request.thinking and settings.thinking == "optional" and not start)
+        body["chat_template_kwargs"] = {"enable_thinking": thinks}
+    if request.stop and not unplanned_thinking:
+        body["stop"] = list(request.stop[:_MOST_STOPS])
+    if request.schema and dialect.json_schema:
+        schema = json.loads(request.schema)
+        wanted = {"name": "reply", "schema": schema, "strict": _is_closed(schema)}
+        body["response_format"] = {"type": "json_schema", "json_schema": wanted}
+    return _merged(body, settings.extra_body)
+
+
+def _is_closed(schema: Any) -> bool:
+    """OpenAI refuses `strict` unless every object requires all of its properties and allows no others."""
+    if isinstance(schema, list):
+        return all(_is_closed(entry) for entry in schema)
+    if not isinstance(schema, dict):
+        return True
+    if schema.get("type") == "object":
+        optional = set(schema.get("properties", ())) - set(schema.get("required", ()))
+        if optional or schema.get("additionalProperties") is not False:
+            return False
+    return _is_closed(list(schema.values()))
+
+
+def _merged(body: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(body)
+    for name, value in extra.items():
+        if value is None:
+            merged.pop(name, None)
+        elif isinstance(value, dict) and isinstance(merged.get(name), dict):
+            merged[name] = _merged(merged[name], value)
+        else:
+            merged[name] = value
+    return merged

@@ -1,0 +1,122 @@
+"""What `ror doctor` learns about a model's server."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.vlm.server.adapters import adapter_route, base_route
+from ror_assets.vlm.server.connection import Connection, ServerError
+from ror_assets.vlm.server.dialects import DIALECTS, dialect_for
+from ror_assets.vlm.server.probes import Prober
+
+_LONGEST_WAIT = 120
+_NAMES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "error"]
+    """An error would stop a run; a warning would weaken it."""
+    subject: str
+    message: str
+    fix: str = ""
+
+
+def check_server(settings: ModelSettings, frames: bool = True, adapter: Path | None = None) -> list[Finding]:
+    """Try what a run would ask of the server, with a few tiny requests. `frames` is False for text-only roles."""
+    if settings.server is None:
+        return []
+    impatient = settings.server.model_copy(
+        update={"retries": min(settings.server.retries, 1), "timeout": min(settings.server.timeout, _LONGEST_WAIT)}
+    )
+    try:
+        with closing(Connection(impatient)) as connection:
+            return list(_findings(connection, impatient.served_name or settings.name, frames, adapter))
+    except ServerError as error:
+        return [Finding("error", "connection", error.problem, error.fix)]
+
+
+def _findings(connection: Connection, model: str, frames: bool, adapter: Path | None) -> Iterator[Finding]:
+    prober = Prober(connection, dialect_for(connection.settings), base_route(connection, model))
+    reached = _attempt("connection", f"{connection.label} answers as {model}.", prober.ask)
+    yield reached
+    yield from _listing(connection, model)
+    if reached.level == "error":
+        return
+    address = urlsplit(connection.settings.url)
+    nearby = address.hostname in ("127.0.0.1", "localhost", "::1")
+    if connection.settings.api_key_env and address.scheme == "http" and not nearby:
+        yield Finding("warning", "key", "The key crosses the network unencrypted.", "Use https or an SSH tunnel.")
+    if frames and prober.dialect.video:
+        yield _attempt("frames", "A video's frame times reach the model.", prober.require_frame_times)
+    elif frames:
+        yield _attempt("frames", "Images reach the model.", prober.require_images)
+    yield _attempt("logprobs", "Choices come with probabilities.", lambda: _logprobs(prober))
+    yield _attempt("start", "It continues a reply's first words.", lambda: _start(prober))
+    if prober.dialect.json_schema:
+        yield _attempt("schema", "It holds replies to a JSON schema.", prober.require_schema)
+    if adapter:
+        yield _attempt("adapter", "The adapter changes the output.", lambda: _adapter(prober, model, adapter))
+
+
+def _attempt(subject: str, success: str, test: Callable[[], object]) -> Finding:
+    try:
+        outcome = test()
+    except ServerError as error:
+        return Finding("error", subject, error.problem, error.fix)
+    return outcome if isinstance(outcome, Finding) else Finding("ok", subject, success)
+
+
+def _listing(connection: Connection, model: str) -> Iterator[Finding]:
+    try:
+        served = connection.models()
+    except ServerError:
+        # Not every API has a list, and nothing but adapters needs one.
+        return
+    names = [entry.id for entry in served]
+    if model not in names:
+        yield Finding(
+            "warning",
+            "model",
+            f"The server does not list {model}. It lists: {', '.join(map(repr, names[:_NAMES_SHOWN])) or 'nothing'}.",
+            "Set `server.served_name`. Some servers answer any name with the model that they have loaded.",
+        )
+    for kind, dialect in DIALECTS.items():
+        if kind != connection.settings.kind and dialect.owner and any(dialect.owner == e.owned_by for e in served):
+            message = f"The server says that it is {kind}, and the settings say {connection.settings.kind}."
+            yield Finding("warning", "kind", message, f"Set `server.kind: {kind}`.")
+
+
+def _logprobs(prober: Prober) -> Finding | None:
+    if prober.dialect.logprobs is not False and prober.with_logprobs().has_logprobs:
+        return None
+    return Finding(
+        "error" if prober.connection.settings.logprobs else "warning",
+        "logprobs",
+        "It gives no logprobs, so choices are read from the reply's words, and each probability is 0 or 1.",
+        "For a judge that weighs its doubts, use vLLM, SGLang or llama.cpp.",
+    )
+
+
+def _start(prober: Prober) -> Finding | None:
+    if not prober.dialect.continues:
+        message = "It cannot continue a reply's first words, so prompts ask for them instead."
+        return Finding(
+            "warning", "start", message, "If it takes `continue_final_message`, set `server.continues: true`."
+        )
+    if prober.continues() is False:
+        message = "It seems to begin a new reply where it should continue one."
+        return Finding("warning", "start", message, "Set `server.continues: false`.")
+    return None
+
+
+def _adapter(prober: Prober, model: str, adapter: Path) -> Finding | None:
+    adapted = replace(prober, route=adapter_route(prober.connection, model, adapter))
+    if adapted.require_difference_from(prober.route):
+        return None
+    message = "Without logprobs there is no proof that the server applies the adapter."
+    return Finding("warning", "adapter", message, "Use a server that has logprobs, or run this model in process.")

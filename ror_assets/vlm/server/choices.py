@@ -1,0 +1,89 @@
+"""Probabilities over options, from token probabilities where the server gives them and else from the reply's words."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+from ror_assets.templating import render
+from ror_assets.vlm.interface import Choice, Probabilities, Reply, Request
+from ror_assets.vlm.server.completions import Token
+from ror_assets.vlm.server.dialects import Dialect
+
+_DECORATION = " \t\r\n*_`\"'([▁Ġ"
+_LEAD_IN = re.compile(r"\b(?:answer|option|choice)(?: is)?\s*:?", re.IGNORECASE)
+_SPARE_TOKENS = 8
+
+
+def request_for(choice: Choice, dialect: Dialect) -> Request:
+    """The prompt stays as written where the server can score the options as a local model would."""
+    tokens = _SPARE_TOKENS + max(len(option) for option in choice.options) // 2
+    start = choice.start if dialect.continues else ""
+    if dialect.logprobs and start == choice.start:
+        return Request(choice.prompt, tokens, start=start)
+    line = "" if start else choice.start.strip()
+    prompt = render("vlm/server/prompts/options.jinja", prompt=choice.prompt, options=choice.options, start=line)
+    return Request(prompt, tokens + len(line) // 2, start=start)
+
+
+def from_logprobs(tokens: Sequence[Token], reply: Reply, choice: Choice) -> Probabilities:
+    """None if no option is among the likeliest tokens at the place where the answer begins."""
+    answer = _answer(reply, choice)
+    place = "".join(token.token for token in tokens).rfind(answer) if answer else -1
+    if place < 0 and reply.thinking:
+        return None
+    # Some servers list the tokens of the thinking too, and the model may have repeated the start.
+    skipped = sum(end <= place for end in accumulate(len(token.token) for token in tokens))
+    masses = _weigh(tokens[skipped:], [_plain(option).rstrip() for option in choice.options], "")
+    total = sum(masses)
+    return tuple(mass / total for mass in masses) if total else None
+
+
+def from_words(reply: Reply, choice: Choice) -> Probabilities:
+    """Certainty in the option that the reply names; None if it names none, or several."""
+    answer = _answer(reply, choice)
+    options = [option.strip() for option in choice.options]
+    for text in (answer, *_LEAD_IN.split(answer)[1:]):
+        named = [option for option in options if _opens_with(text.lstrip(_DECORATION), option)]
+        if named:
+            return tuple(float(place == options.index(max(named, key=len))) for place in range(len(options)))
+    return None
+
+
+def _answer(reply: Reply, choice: Choice) -> str:
+    return reply.text.strip().removeprefix(choice.start.strip()).strip()
+
+
+def _opens_with(text: str, option: str) -> bool:
+    # "A car stops" and "No car is seen" open with an option, but only as a word of a sentence.
+    ending = r"(?![\w-]| +\w|[.,]\d|/)" if len(option.split()) == 1 else r"(?!\w)"
+    return re.match(re.escape(option) + ending, text, re.IGNORECASE) is not None
+
+
+def _plain(text: str) -> str:
+    return text.lstrip(_DECORATION).casefold()
+
+
+def _weigh(tokens: Sequence[Token], options: Sequence[str], said: str) -> list[float]:
+    """Each option's probability after `said`. Where the token that was written settles nothing, the next one does."""
+    masses = [0.0] * len(options)
+    if not tokens:
+        return masses
+    for alternative in tokens[0].top_logprobs or ():
+        text = _plain(said + alternative.token)
+        shares = _shares(text, options)
+        undecided = not text or sum(option.startswith(text) for option in options) > 1
+        if undecided and alternative.token == tokens[0].token:
+            later = _weigh(tokens[1:], options, said + alternative.token)
+            shares = later if any(later) else shares
+        chance = 0.0 if alternative.logprob is None else math.exp(min(alternative.logprob, 0.0))
+        masses = [mass + chance * share for mass, share in zip(masses, shares, strict=True)]
+    return masses
+
+
+def _shares(text: str, options: Sequence[str]) -> list[float]:
+    """All to the option that the text spells out, or equal parts to those that it begins."""
+    whole = [option for option in options if text.startswith(option) and not text[len(option) :][:1].isalnum()]
+    begun = [option for option in options if text and option.startswith(text)]
+    fitting = [text] if text in whole else begun or sorted(whole, key=len)[-1:]
+    return [1 / len(fitting) if option in fitting else 0.0 for option in options]

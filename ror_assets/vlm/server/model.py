@@ -1,0 +1,89 @@
+"""A model on an OpenAI-compatible server."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+
+from ror_assets.files import digest, folder_digest
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.stores import Stores
+from ror_assets.video.records import Clip
+from ror_assets.video.store import FrameStore
+from ror_assets.vlm.interface import Abilities, Batch, Choice, Probabilities, Prompt, Reply, Request
+from ror_assets.vlm.server.adapters import adapter_name
+from ror_assets.vlm.server.connection import Connection
+from ror_assets.vlm.server.dialects import dialect_for
+from ror_assets.vlm.server.dispatch import Group, Result, dispatch
+from ror_assets.vlm.server.footage import Footage, as_images, as_video
+from ror_assets.vlm.server.probes import Prober
+from ror_assets.vlm.server.session import Session
+
+# Raise it when a change in this package alters what is sent or how a reply is read.
+_VERSION = 1
+
+
+class ServerModel:
+    """Its identity and abilities come from the settings alone, so stored replies need neither server nor key."""
+
+    def __init__(self, settings: ModelSettings, stores: Stores, adapter: Path | None = None) -> None:
+        if settings.server is None:
+            raise ValueError(f"{settings.name} has no server")
+        self.settings, self.server, self.stores, self.adapter = settings, settings.server, stores, adapter
+        self._dialect = dialect_for(self.server)
+        self._connection: Connection | None = None
+        self._session: Session | None = None
+        self._last_clip: tuple[str, Footage] | None = None
+
+    @cached_property
+    def identity(self) -> str:
+        adapter = self.adapter and adapter_name(self.adapter)
+        prompts = folder_digest(Path(__file__).with_name("prompts"))
+        return digest("server", _VERSION, self.settings.output_settings(), adapter, prompts)
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(
+            thinking=self.server.thinking != "never",
+            start=self._dialect.continues,
+            schema=self._dialect.json_schema,
+            clips_at_once=self.server.concurrency,
+        )
+
+    def generate(self, batches: Iterable[Batch[Request]]) -> Iterator[list[Reply]]:
+        return dispatch((self._group(batch, Session.generate) for batch in batches), self.server.concurrency)
+
+    def choose(self, batches: Iterable[Batch[Choice]]) -> Iterator[list[Probabilities]]:
+        return dispatch((self._group(batch, Session.choose) for batch in batches), self.server.concurrency)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = self._session = self._last_clip = None
+
+    def _open(self) -> Session:
+        self._connection = self._connection or Connection(self.server)
+        name = self.server.served_name or self.settings.name
+        self._session = self._session or Session(self._connection, name, self.adapter)
+        return self._session
+
+    def _group(self, batch: Batch[Prompt], ask: Callable[[Session, Prompt, Footage], Result]) -> Group[Result]:
+        if not batch.requests:
+            return Group((), first_alone=False)
+        session = self._open()
+        if self._dialect.json_schema and any(isinstance(entry, Request) and entry.schema for entry in batch.requests):
+            session.require(Prober.require_schema)
+        footage, unseen = Footage(), False
+        if batch.clip:
+            if self._last_clip is None or self._last_clip[0] != batch.clip.key:
+                self._last_clip, unseen = (batch.clip.key, self._footage(batch.clip, session)), True
+            footage = self._last_clip[1]
+        return Group(tuple(partial(ask, session, request, footage) for request in batch.requests), unseen)
+
+    def _footage(self, clip: Clip, session: Session) -> Footage:
+        frames = FrameStore(self.stores).load(clip)
+        # Video processors take frames in pairs, and refuse a single one.
+        if self._dialect.video and len(frames.times) > 1:
+            session.require(Prober.require_frame_times)
+            return as_video(frames, clip.video.frame_count, clip.video.duration)
+        session.require(Prober.require_images)
+        return as_images(frames)
