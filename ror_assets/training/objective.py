@@ -1,0 +1,167 @@
+"""The loss on a clip's targets, and its gradients."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.utils.checkpoint import checkpoint
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from ror_assets.errors import RorError
+from ror_assets.progress import notice
+from ror_assets.project.settings.training import TrainingSettings
+from ror_assets.training.decoder import Decoder
+from ror_assets.training.lessons import Lesson, Target
+from ror_assets.video.records import Clip, Frames
+from ror_assets.vlm.local.chat import Ids
+from ror_assets.vlm.local.features import Prefix
+from ror_assets.vlm.local.network import Network
+
+Fetched = Prefix | Frames | None
+
+# Qwen3.5 has 248,000 logits a token, so those of all of a clip's traces at once would take gigabytes.
+_LOGIT_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Example:
+    """What follows the prefix: the ids that answering gives the model, and those that it should then write."""
+
+    prompt: Ids
+    target: Ids
+
+    @property
+    def inputs(self) -> Ids:
+        return self.prompt + self.target[:-1]
+
+
+def example_for(network: Network, prefix: Prefix, target: Target) -> Example:
+    prompt = network.suffix_ids(prefix, target.prompt, thinking=target.thinking is not None)
+    example = Example(prompt, network.target_ids(target.answer, target.thinking))
+    network.check_length(prefix, len(example.inputs), target.prompt)
+    return example
+
+
+class Objective:
+    def __init__(self, network: Network, settings: TrainingSettings) -> None:
+        self._network = network
+        self._settings = settings
+        self._tokens_per_pass = settings.tokens_per_pass
+        self._checkpointing = False
+        self._group: Sequence[Example] = ()
+        self._encoded: set[str] = set()
+        if settings.gradient_checkpointing:
+            self._start_checkpointing()
+
+    def fetch(self, lesson: Lesson) -> Fetched:
+        """The reading and decoding, for a background thread."""
+        return self._network.fetch(lesson.clip, stored=not self._settings.lora.vision_blocks)
+
+    def add(self, lesson: Lesson, fetched: Fetched = None) -> Tensor:
+        """The lesson's summed loss, and the weight to divide it by. The sum's gradient is added to the adapter's."""
+        self._group = ()
+        prefix = self._prefix(lesson.clip, fetched)
+        examples = [example_for(self._network, prefix, target) for target in lesson.targets]
+        loss = self._shared(prefix, examples) if self._network.shares_prefix else self._plain(prefix, examples)
+        return torch.stack([loss, self._token_weights(examples).sum()])
+
+    def use_less_memory(self) -> None:
+        """After running out of it: smaller groups first, down to one target, and then gradient checkpointing."""
+        if len(self._group) > 1:
+            self._tokens_per_pass = sum(len(example.inputs) for example in self._group) // 2
+            notice(f"Out of memory: going on with {self._tokens_per_pass} tokens a pass. The result is the same.")
+        elif not self._checkpointing:
+            self._start_checkpointing()
+            self._tokens_per_pass = self._settings.tokens_per_pass
+            notice("Out of memory: going on with gradient checkpointing. The result is the same.")
+        else:
+            raise RorError(
+                f"Training {self._network.settings.name} runs out of memory on one clip and one target, even with "
+                "gradient checkpointing. Lower the frames' count or size, or set the model's quantization to nf4."
+            )
+
+    def _prefix(self, clip: Clip | None, fetched: Fetched) -> Prefix:
+        if self._settings.lora.vision_blocks:
+            return self._network.live_prefix(clip, fetched if isinstance(fetched, Frames) else None)
+        if clip and isinstance(fetched, Frames):
+            # These frames may have been fetched just before an earlier step stored their features.
+            fetched = None if clip.key in self._encoded else fetched
+            self._encoded.add(clip.key)
+        return self._network.prefix(clip, fetched)
+
+    def _shared(self, prefix: Prefix, examples: list[Example]) -> Tensor:
+        """One pass forward and one back through the prefix, however many groups the targets need."""
+        network, decoder = self._network, Decoder(self._network.decoder, self._checkpointing)
+        embeddings, positions = network.embed_prefix(prefix)
+        states = decoder.prefix(embeddings[0], positions) if prefix.ids else []
+        # Each group's backward pass stops at these copies, where its gradient adds up with the other groups'.
+        copies = [(first.detach().requires_grad_(), second.detach().requires_grad_()) for first, second in states]
+
+        loss = torch.zeros((), device=network.device)
+        for group in _groups(examples, self._tokens_per_pass):
+            self._group = group
+            pieces, places = zip(*(network.embed_suffix(prefix, example.inputs) for example in group), strict=True)
+            lengths = [len(example.inputs) for example in group]
+            hidden = decoder.suffixes(torch.cat(pieces, 1)[0], torch.cat(places, -1), lengths, copies)
+            rows = [part[-len(example.target) :] for part, example in zip(hidden.split(lengths), group, strict=True)]
+            loss += self._score(torch.cat(rows), group)
+
+        self._group = ()
+        if states and torch.is_grad_enabled():
+            gradients = [copy.grad for pair in copies for copy in pair]
+            torch.autograd.backward([state for pair in states for state in pair], gradients)
+        return loss
+
+    def _score(self, hidden: Tensor, group: Sequence[Example]) -> Tensor:
+        """The loss of the hidden states that predict the targets' tokens, from a few rows of logits at a time."""
+        labels = torch.tensor([token for example in group for token in example.target], device=hidden.device)
+        copy = hidden.detach().requires_grad_()
+        loss = torch.zeros((), device=hidden.device)
+        weights = self._token_weights(group)
+        for rows in (slice(first, first + _LOGIT_ROWS) for first in range(0, len(labels), _LOGIT_ROWS)):
+            loss += _descend(self._network.head(copy[rows]), labels[rows], weights[rows])
+        if hidden.requires_grad:
+            hidden.backward(copy.grad)
+        return loss
+
+    def _plain(self, prefix: Prefix, examples: list[Example]) -> Tensor:
+        network = self._network
+        loss = torch.zeros((), device=network.device)
+        for example in examples:
+            inputs, kept = network.plain_inputs(prefix, example.inputs), len(example.target)
+            logits = network.model(**inputs, use_cache=False, logits_to_keep=kept).logits[0, -kept:]
+            loss += _descend(logits, torch.tensor(example.target, device=loss.device), self._token_weights([example]))
+        return loss
+
+    def _token_weights(self, examples: Sequence[Example]) -> Tensor:
+        by_target = self._settings.loss_mean == "target"
+        weights = [1 / len(example.target) if by_target else 1.0 for example in examples for _ in example.target]
+        return torch.tensor(weights, device=self._network.device)
+
+    def _start_checkpointing(self) -> None:
+        self._checkpointing = True
+        # For the vision tower and the plain path. transformers' own switch needs train mode, and so dropout.
+        for block in self._network.model.modules():
+            if isinstance(block, GradientCheckpointingLayer):
+                block.forward = partial(checkpoint, block.forward, use_reentrant=False)
+
+
+def _descend(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    loss = cross_entropy(logits.float(), labels, reduction="none") @ weights
+    if loss.requires_grad:
+        loss.backward()
+    return loss.detach()
+
+
+def _groups(examples: Sequence[Example], tokens: int) -> Iterator[list[Example]]:
+    """Longest first, so that a lack of memory shows early and neighbours are of a length."""
+    group: list[Example] = []
+    for example in sorted(examples, key=lambda example: -len(example.inputs)):
+        if group and sum(len(member.inputs) for member in (*group, example)) > tokens:
+            yield group
+            group = []
+        group.append(example)
+    yield group
