@@ -1,4 +1,4 @@
-"""What the stages share in asking a model: surviving a bad clip, and reading a reply or saying why it cannot be read."""
+"""What the stages share in asking a model: surviving a bad clip, and reading a reply or saying why not."""
 
 import json
 import re

@@ -28,6 +28,7 @@ def ensemble(
     from ror_assets.incidents.sheet import write_reports
     from ror_assets.incidents.vocabulary import DETECTIONS
     from ror_assets.project.recipes import load_recipe
+    from ror_assets.project.settings.incidents import EnsembleSettings
     from ror_assets.project.stores import Stores
     from ror_assets.vlm.backends import open_model
 
@@ -39,9 +40,9 @@ def ensemble(
         if written.exists() and any(map(written.samefile, files)):
             raise RorError(f"{written} is one of the candidates, and would be overwritten. Give --out another file.")
 
-    chosen = load_recipe(recipe)
-    settings = chosen.incidents.ensemble
-    if rewrite and settings.rewrite:
+    chosen = load_recipe(recipe) if rewrite or recipe else None
+    settings = chosen.incidents.ensemble if chosen else EnsembleSettings()
+    if chosen and rewrite and settings.rewrite:
         with open_model(chosen.models[settings.model], Stores(out.parent / ".ror-store")) as model:
             results = merge_reports(model, candidates, settings, chosen.seed)
         if model.failed:
