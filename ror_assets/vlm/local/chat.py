@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ror_assets.errors import RorError
@@ -13,6 +12,11 @@ THINK, END_THINK = "<think>", "</think>"
 _PROMPT, _ANSWER = "\x00prompt\x00", "\x00answer\x00"
 
 Ids = tuple[int, ...]
+
+
+def common_length(*sequences: Sequence[object]) -> int:
+    """How many items they all begin with."""
+    return sum(1 for _ in takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False)))
 
 
 class Chat:
@@ -42,7 +46,7 @@ class Chat:
     def opening(self, media: Sequence[dict[str, str]] = ()) -> str:
         """The template's text before the prompt, with the placeholders that the processor expands."""
         plain, thinking = (self._render([self._message("user", _PROMPT, media)], mode, True) for mode in (False, True))
-        return commonprefix([plain.partition(_PROMPT)[0], thinking.partition(_PROMPT)[0]])
+        return plain[: common_length(plain.partition(_PROMPT)[0], thinking)]
 
     def cut(self, opening: Sequence[int]) -> tuple[Ids, str]:
         """The prefix of a tokenised opening, and the text left over, which each suffix begins with."""

@@ -1,0 +1,47 @@
+"""The probability of each option of a choice, from forward passes alone."""
+
+import math
+
+from ror_assets.vlm.interface import Choice, Probabilities
+from ror_assets.vlm.local.chat import Ids, common_length
+from ror_assets.vlm.local.engines import Engine
+from ror_assets.vlm.local.features import Prefix
+from ror_assets.vlm.local.network import Network
+
+
+def weigh(network: Network, engine: Engine, prefix: Prefix, choice: Choice) -> Probabilities:
+    if not choice.options:
+        return ()
+    question = network.suffix_ids(prefix, choice.prompt)
+    # Each option is tokenised with the words before it: " A" after "Answer:" is not the token "A".
+    replies = [network.chat.start(_joined(choice.start, option), thinking=False) for option in choice.options]
+    network.check_length(prefix, len(question) + max(map(len, replies)), choice.prompt)
+    common = common_length(*replies)
+    stem, endings = question + replies[0][:common], [reply[common:] for reply in replies]
+
+    scores: dict[Ids, float] = {(): 0.0}
+    for ending in sorted(set(endings), key=lambda ids: (-len(ids), ids)):
+        if ending in scores:
+            continue
+        # One pass scores every option that differs from this one in its last token only.
+        logits = engine.logits(prefix, stem + ending[:-1], last=len(ending)).float().log_softmax(-1).cpu()
+        for other in endings:
+            if other and other[:-1] == ending[: len(other) - 1]:
+                scores[other] = float(logits[range(len(other)), other].sum())
+    return _shares(endings, scores)
+
+
+def _joined(start: str, option: str) -> str:
+    needs_space = (start[-1:].isalnum() or start.endswith((":", ",", "."))) and option[:1].isalnum()
+    return f"{start} {option}" if needs_space else start + option
+
+
+def _shares(endings: list[Ids], scores: dict[Ids, float]) -> Probabilities:
+    """A reply that goes on to "No one" counts for that option, and not also for "No"."""
+    best = max(scores[ending] for ending in endings)
+    own: dict[Ids, float] = {}
+    for ending in sorted(set(endings), key=lambda ids: (-len(ids), ids)):
+        longer = sum(share for other, share in own.items() if other[: len(ending)] == ending)
+        own[ending] = max(0.0, math.exp(scores[ending] - best) - longer)
+    total = sum(own[ending] for ending in endings)
+    return tuple(own[ending] / total for ending in endings) if total > 0 else None
