@@ -1,9 +1,10 @@
 """Fits, on validation alone, how far the judge is to be trusted."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import groupby
-from statistics import fmean
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, pstdev
 
 from ror_assets.answering.records import Calibration, Hearing, Margin, Rubric
 from ror_assets.answering.routing import score_lookup
@@ -12,6 +13,8 @@ from ror_assets.scoring.records import ItemScore
 
 # Servers without log-probabilities answer with exactly 0 and 1.
 _SUREST = 1 - 1e-4
+# In standard errors. It keeps the chance that any of ten tasks passes alone by luck below that of the pooled test.
+_LONE_TASK_HANDICAP = 1.0
 
 
 def log_odds(probability: float) -> float:
@@ -32,6 +35,16 @@ def preference(hearing: Hearing) -> float | None:
     return round(fmean(both), 6) if both else None
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """A contested validation item."""
+
+    video_id: str
+    preference: float
+    gain: float
+    """The challenger's score less the expected winner's."""
+
+
 def fit(hearings: Sequence[Hearing], scores: Sequence[ItemScore], settings: JudgeSettings) -> Calibration:
     """Hearings and scores of other subsets are ignored."""
     hearings = sorted(
@@ -39,40 +52,62 @@ def fit(hearings: Sequence[Hearing], scores: Sequence[ItemScore], settings: Judg
         key=lambda hearing: (hearing.task, hearing.item_id),
     )
     values = score_lookup(scores, "validation")
-    leans = [(both[0] - both[1]) / 2 for hearing in hearings if (both := _both_orders(hearing, "guided"))]
-    return Calibration(
-        tuple(
-            _fit_margin(task, list(heard), values, settings.caution)
-            for task, heard in groupby(hearings, key=lambda hearing: hearing.task)
-        ),
-        fmean(leans) if leans else 0.0,
+    sizes = Counter(hearing.task for hearing in hearings)
+    trials: dict[str, list[_Trial]] = {task: [] for task in sizes}
+    for hearing in hearings:
+        if (level := preference(hearing)) is not None:
+            expected, challenger = (values[system, hearing.item_id] for system in hearing.ranking[:2])
+            trials[hearing.task].append(_Trial(hearing.video_id, level, challenger - expected))
+    # Ten tasks give luck ten chances to show a gain, so the judge must first show skill.
+    skill = _skill(trials.values())
+    margins = tuple(
+        _fit_margin(task, trials[task], size, settings.caution)
+        if max(skill, _skill([trials[task]]) - _LONE_TASK_HANDICAP) >= settings.least_skill
+        else Margin(task, None, 0.0, len(trials[task]))
+        for task, size in sizes.items()
     )
+    leans = [(both[0] - both[1]) / 2 for hearing in hearings if (both := _both_orders(hearing, "guided"))]
+    return Calibration(margins, fmean(leans) if leans else 0.0, skill)
 
 
-def _fit_margin(
-    task: str, hearings: Sequence[Hearing], values: Mapping[tuple[str, str], float], caution: float
-) -> Margin:
+def _skill(tasks: Iterable[Sequence[_Trial]]) -> float:
+    """By how many standard errors, over videos, the judge's preference rises with the challenger's gain."""
+    by_video: dict[str, float] = {}
+    for trials in tasks:
+        if len(trials) > 1:
+            levels = _standardised([trial.preference for trial in trials])
+            gains = _standardised([trial.gain for trial in trials])
+            for trial, level, gain in zip(trials, levels, gains, strict=True):
+                by_video[trial.video_id] = by_video.get(trial.video_id, 0.0) + level * gain
+    error = math.hypot(*by_video.values())
+    return sum(by_video.values()) / error if error else 0.0
+
+
+def _standardised(values: Sequence[float]) -> list[float]:
+    """Accuracy moves by whole points and BERTScore by hundredths, yet each task should count alike."""
+    centre, spread = fmean(values), pstdev(values)
+    return [(value - centre) / spread if spread else 0.0 for value in values]
+
+
+def _fit_margin(task: str, trials: Sequence[_Trial], size: int, caution: float) -> Margin:
     """Lower the margin step by step, and keep the one whose gain is highest after taking off its standard errors.
 
     The plain best gain is nearly always positive, even for a judge of pure noise.
     """
-    levels: dict[float, list[tuple[str, float]]] = {}
-    for hearing in hearings:
-        if (level := preference(hearing)) is not None:
-            expected, challenger = (values[system, hearing.item_id] for system in hearing.ranking[:2])
-            levels.setdefault(level, []).append((hearing.video_id, challenger - expected))
-    contested = sum(map(len, levels.values()))
-    best, best_bound = Margin(task, None, 0.0, contested), 0.0
+    levels: dict[float, list[_Trial]] = {}
+    for trial in trials:
+        levels.setdefault(trial.preference, []).append(trial)
+    best, best_bound = Margin(task, None, 0.0, len(trials)), 0.0
     steps = sorted((level for level in levels if level > 0), reverse=True)
     by_video: dict[str, float] = {}
     total = squares = 0.0
     for level, below in zip(steps, [*steps[1:], 0.0], strict=False):
-        for video_id, gain in levels[level]:
-            before = by_video.get(video_id, 0.0)
-            by_video[video_id] = before + gain
-            total += gain
-            squares += (before + gain) ** 2 - before**2
+        for trial in levels[level]:
+            before = by_video.get(trial.video_id, 0.0)
+            by_video[trial.video_id] = before + trial.gain
+            total += trial.gain
+            squares += (before + trial.gain) ** 2 - before**2
         bound = total - caution * math.sqrt(max(squares, 0.0))
         if bound > best_bound:
-            best, best_bound = Margin(task, (level + below) / 2, total / len(hearings), contested), bound
+            best, best_bound = Margin(task, (level + below) / 2, total / size, len(trials)), bound
     return best

@@ -102,6 +102,8 @@ class Calibration:
     margins: tuple[Margin, ...] = ()
     first_position_lean: float = 0.0
     """The log-odds that the guided judge gives a candidate just for being shown first."""
+    skill: float = 0.0
+    """By how many standard errors the judge's preferences follow the scores, over all tasks."""
 
 
 @dataclass(frozen=True)

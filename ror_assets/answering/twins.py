@@ -14,7 +14,7 @@ from ror_assets.dataset.tasks import TASKS
 from ror_assets.templating import render
 from ror_assets.vlm.interface import Choice, Probabilities
 
-# TAR's reworded twins score 64 or more.
+# TAR's reworded twins score 77 or more.
 _LEAST_STEM_LIKENESS = 60
 _NO_MATCH = "None of these."
 

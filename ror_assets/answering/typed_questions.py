@@ -15,7 +15,7 @@ _AUXILIARY = (
 )
 # "Is the car red or blue?" opens like a Yes-or-No question, and is none.
 _YES_NO = rf"(?:.*\byes(?: or |/)no\b|{_AUXILIARY}(?![^?]*\bor\b(?! not\b)))"
-_GENERAL = r"(?:the |this |its )?(?:overall |physical )?"
+_GENERAL = r"(?:the |this |its )?(?:(?:overall|physical|different|various) ){,2}"
 
 # The first that matches at the start of the stem decides.
 _WORDINGS = {
@@ -23,11 +23,15 @@ _WORDINGS = {
     "bcq": _YES_NO,
     "temporal_localization": r"(?:when (?:does|do|did|is|are|was|were)|(?:at|during) (?:what|which) (?:time|point))\b",
     "causal_linkage": rf"(?=.*\b(?:relationship|related?|connect\w*|link\w*|leads? to)\b).*{_TIME}.*{_TIME}",
-    "temporal_description": rf"(?:what|describe)\b(?=.*\b(?:happen|occur|event)).*\b(?:between|from) (?:{_TIME}|\d)",
-    "scene_description": rf"(?:describe|what is|what are) {_GENERAL}(?:scene|setting|road layout|environment|surround)",
+    "temporal_description": r"(?:describe|what (?:happen|occur|is happening)).*\b(?:between|from) \d",
+    "scene_description": (
+        rf"(?:describe|what is|what are) {_GENERAL}(?:scene|setting|(?:road )?layout|environment|surroundings)"
+        r"|what does the scene look like\b"
+    ),
     "video_summarization": (
         r"summari[sz]e\b|.*\b(?:a|brief|short) summary\b|(?:what|describe)\b.{,12}\b(?:key|main) (?:traffic )?events\b"
-        r"|(?:what happen(?:s|ed)(?: in)?|describe)(?: (?:the|this) (?:video|clip))?\W*$"
+        r"|what (?:\w+ )?events (?:and anomalies|occur in th)"
+        r"|(?:what (?:happens|happened|occurs)(?: in)?|describe)(?: (?:the|this) (?:traffic )?(?:video|clip))?\W*$"
     ),
 }
 
@@ -36,6 +40,8 @@ def typed_question(video_id: str, question: str) -> RawItem:
     text = question.strip()
     if not text:
         raise RorError('A question is empty. Put each one in quotes, such as "Does the van stop?".')
+    if re.search(r"(?<!\S)\(?a\) .*\s\(?b\) ", text):
+        text = re.sub(r"(?<!\S)\(?[a-h]\) ", lambda mark: mark[0].upper(), text)
     task = _task(text)
     return RawItem(digest(task, text)[:16], video_id, task, text)
 

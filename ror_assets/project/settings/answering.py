@@ -49,7 +49,9 @@ class JudgeSettings(Section):
     """Two open answers that share this much of their words, in order, do not go before the judge."""
     overrule_at: float = Field(0.8, gt=0.5, lt=1)
     """How sure `winner_last` must be to overrule, after discounting the judge's liking for the first position."""
-    caution: NonNegativeFloat = 1.5
+    least_skill: float = 2.5
+    """Standard errors by which the judge must track validation scores, over all tasks, for `calibrated` to use it."""
+    caution: NonNegativeFloat = 1.0
     """Standard errors by which `calibrated` must beat routing on a task's validation items to overrule on it."""
     twins: Literal["explained", "option_text", "independent"] = "explained"
     """How `mcq_openended` follows `mcq`: by a candidate that explains the option, by the option's text, or not."""
