@@ -60,7 +60,7 @@ def canonicalise_video(raw: Sequence[RawItem], duration: float | None) -> Iterat
 
 
 def _record(field: _Field, mention: Mention, reading: Reading) -> SettledTime:
-    colon_is_decimal = mention.spelling == "colon_decimal" or reading.seconds == mention.decimal
+    colon_is_decimal = mention.spelling == "colon_decimal" or reading.seconds != mention.seconds
     seconds = round(reading.seconds, 3)
     return SettledTime(field, mention.written, seconds, reading.rule, reading.doubtful, colon_is_decimal)
 
