@@ -1,11 +1,12 @@
 """The reports for people: gravest first, with their agreement, and safe to open in a spreadsheet."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import astuple
 from pathlib import Path
 
 from ror_assets.dataset.sheets import write_export
 from ror_assets.incidents.records import IncidentReport
-from ror_assets.incidents.sheet import COLUMNS, cells_of
+from ror_assets.incidents.sheet import COLUMNS
 from ror_assets.incidents.vocabulary import DETECTIONS, gravity
 
 
@@ -20,11 +21,12 @@ def write_spreadsheet(
     """`unreadable` gives the problem of each clip that could not be opened, by its id."""
     video, *fields = COLUMNS.values()
     blank = [""] * len(fields)
-    rows = []
+    rows: list[list[object]] = []
     for result in gravest_first(results):
         if report := result.report:
+            # Numbers go as numbers: as text, -1 would be escaped like a formula.
             agreement = [f"{result.agreement:.2f}", str(result.votes), str(result.candidates)]
-            rows.append([result.video_id, DETECTIONS[report.detection], *cells_of(report)[1:], *agreement, ""])
+            rows.append([result.video_id, DETECTIONS[report.detection], *astuple(report)[1:], *agreement, ""])
         else:
             rows.append([result.video_id, "failed", *blank, "", "", str(result.candidates), result.failure or ""])
     rows += [[video_id, "unreadable", *blank, "", "", "", why] for video_id, why in (unreadable or {}).items()]

@@ -1,13 +1,14 @@
 """The challenge's CSV of incident reports."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from ror_assets.dataset.sheets import Row, read_sheet, write_sheet
+from ror_assets.dataset.sheets import MissingColumnsError, Row, read_sheet, write_sheet
 from ror_assets.errors import RorError
 from ror_assets.incidents.records import Report
 from ror_assets.incidents.vocabulary import COUNTS, DETECTIONS, LABELS, SEVERITIES
@@ -48,7 +49,7 @@ _RULES = {
 
 
 def _spelling(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 _LABELS = {_spelling(label): label for label in LABELS}
@@ -71,11 +72,13 @@ def is_report_sheet(path: Path) -> bool:
     """True also for a faulty one, so that reading it names the fault."""
     if not path.is_file() or path.suffix.lower() == ".json":
         return False
-    for field in ("detection", "caption_before"):
+    for fields in (("detection", "severity"), CAPTIONS):
         try:
-            read_sheet(path, [COLUMNS[field]])
-        except RorError:
+            read_sheet(path, [COLUMNS[field] for field in fields])
+        except MissingColumnsError:
             continue
+        except RorError:
+            pass
         return True
     return False
 
@@ -117,11 +120,12 @@ def _report(path: Path, row: Row, video_id: str, cells: dict[str, str]) -> Repor
 
 
 def respelt(reports: Sequence[Report], known: Collection[str]) -> list[Report]:
-    """Give each report the id that another file uses for its video: `7.mp4`, `007` and `7` are one, if unambiguous."""
+    """Give each report the id that another file uses for its video: `7.mp4`, `007` and `7.0`, if unambiguous."""
 
     def bare(video_id: str) -> str:
         stem = _VIDEO_SUFFIX.sub("", video_id).casefold()
-        return stem.lstrip("0") if stem.isdigit() else stem
+        number = _WHOLE.match(stem)
+        return str(int(number[0])) if number else stem
 
     own = {report.video_id for report in reports}
     ours, theirs = defaultdict(list), defaultdict(list)
@@ -133,9 +137,5 @@ def respelt(reports: Sequence[Report], known: Collection[str]) -> list[Report]:
     return [replace(report, video_id=names.get(report.video_id, report.video_id)) for report in reports]
 
 
-def cells_of(report: Report) -> list[str]:
-    return ["" if (value := getattr(report, field)) is None else str(value) for field in COLUMNS]
-
-
 def write_reports(path: Path, reports: Iterable[Report]) -> None:
-    write_sheet(path, list(COLUMNS.values()), [cells_of(report) for report in reports])
+    write_sheet(path, list(COLUMNS.values()), map(astuple, reports))
