@@ -46,7 +46,7 @@ _LETTER_PLACES = tuple(
     )
 )
 _ANY_LETTER = re.compile(
-    rf"(?<![\w-])(?<!not )(?<![Vv]ehicle )(?<![Cc]ar )(?<![Ll]ane ){_LETTER}(?!\)? is (?:wrong|incorrect|not)\b)"
+    rf"(?<![\w/-])(?<!not )(?<![Vv]ehicle )(?<![Cc]ar )(?<![Ll]ane ){_LETTER}(?!\)? is (?:wrong|incorrect|not)\b)"
 )
 
 

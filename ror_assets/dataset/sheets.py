@@ -67,7 +67,8 @@ def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     rows = []
     for line, written in _records(path, text, header):
         cells = _trimmed(written)
-        if not cells or cells == header.names:
+        # Files joined with `cat` repeat the header, perhaps with its byte-order mark.
+        if not cells or [cells[0].lstrip("\ufeff").strip('"'), *cells[1:]] == header.names:
             continue
         if len(cells) > len(columns):
             raise RorError(

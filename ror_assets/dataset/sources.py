@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 _YOUTUBE = re.compile(r"v=([\w-]{11})(?![A-Za-z0-9])", re.ASCII)
-_VARIANT = re.compile(r"(?:_multi|_repeat|(?: -)? copy(?: \d+)?| \(\d+\)){1,3}\Z", re.IGNORECASE)
+_VARIANT = re.compile(r"(?:_multi|_repeat|(?: -)? copy(?: \(?\d+\)?)?){1,3}\Z", re.IGNORECASE)
 _UCF_CRIME = re.compile(r"[A-Za-z_]+\d+_x264")
 _LENGTH_FOLDERS = {"short", "medium", "long"}
 _VIDEO_SUFFIX = re.compile(r"\.(?:mp4|avi|mov|mkv|webm|m4v|mpe?g|ts|wmv|flv)\Z", re.IGNORECASE)

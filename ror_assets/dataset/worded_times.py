@@ -39,8 +39,9 @@ _RANGE_BEFORE = re.compile(
 )
 _LOOSELY_BEFORE = re.compile(r"\b(?:after|around|near|to|and) \Z", _FLAGS)
 _LENGTH_BEFORE = re.compile(
-    r"\b(?:for|lasts?|lasted|lasting|takes?|took|taking|within|every|over|of|delayed|extended|missed|separated"
-    rf"|ranges?|ranging|varies)(?: by| between| from)? {_ROUGHLY}\Z",
+    r"\b(?:for|lasts?|lasted|lasting|takes?|took|taking|within|every|over|of"
+    r"|ranges?|ranging|varies|(?:miss|delay|extend|separat|preced|follow)\w*[^.,]{0,25} by)"
+    rf"(?: by| between| from)? {_ROUGHLY}\Z",
     _FLAGS,
 )
 _LENGTH_AFTER = re.compile(
