@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from ror_assets.scoring.records import ItemScore
 
@@ -70,13 +70,18 @@ def bootstrap(systems: Sequence[Totals], resamples: int, random: np.random.Gener
     return [np.where(asked > 0, _means(*pair), np.nan) for pair in zip(parts[::2], parts[1::2], strict=True)]
 
 
-def interval(draws: Array, videos: float) -> tuple[float, float] | tuple[None, None]:
-    """The expanded percentile interval. Plain percentiles are too narrow, by the gap between a normal and a t."""
+def interval(value: float, draws: Array, videos: float, least: float) -> tuple[float, float] | tuple[None, None]:
+    """The percentile interval, stretched about the value as Student's t stretches a normal, within `least` and 1.
+
+    Plain percentiles are too narrow: slightly on 70 videos, and by more than half on 3.
+    """
     if videos < 2:
         return None, None
-    tail = ndtr(np.sqrt(videos / (videos - 1)) * stdtrit(videos - 1, ALPHA / 2))
-    low, high = np.quantile(draws[~np.isnan(draws)], [tail, 1 - tail])
-    return float(low), float(high)
+    draws = draws[~np.isnan(draws)]
+    stretch = np.sqrt(videos / (videos - 1)) * stdtrit(videos - 1, ALPHA / 2) / ndtri(ALPHA / 2)
+    ends = value + stretch * (np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2]) - value)
+    low, high = np.clip(ends, min(least, draws.min()), max(1, draws.max()))
+    return float(min(low, value)), float(max(high, value))
 
 
 def effective_videos(draws: Array, videos_by_task: Array, videos: int) -> float:

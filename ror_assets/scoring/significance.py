@@ -53,7 +53,8 @@ def estimate(scores: Sequence[ItemScore], resamples: int, seed: int) -> Estimate
     tasks = _tasks(scores)
     totals = resampling.totals(scores, tasks)
     (draws,) = resampling.bootstrap([totals], resamples, np.random.default_rng(seed))
-    return _estimate(tasks, resampling.task_means(totals), draws, totals)
+    least = np.array([-1.0 if TASKS[task].is_open else 0.0 for task in tasks])
+    return _estimate(tasks, resampling.task_means(totals), draws, totals, least)
 
 
 def compare(a: Sequence[ItemScore], b: Sequence[ItemScore], resamples: int, seed: int) -> Comparison:
@@ -65,7 +66,7 @@ def compare(a: Sequence[ItemScore], b: Sequence[ItemScore], resamples: int, seed
     random = np.random.default_rng(seed)
     draws_a, draws_b = resampling.bootstrap([totals_a, totals_b], resamples, random)
     flips = resampling.sign_flips(totals_a, totals_b, resamples, random)
-    overall = _estimate(tasks, flips[0], draws_b - draws_a, totals_a)
+    overall = _estimate(tasks, flips[0], draws_b - draws_a, totals_a, np.full(len(tasks), -1.0))
     p_values = [resampling.p_value(column) for column in flips.T]
     by_task = {
         task: _comparison(overall.by_task[task], p_value, p_holm, {})
@@ -87,20 +88,20 @@ def _averaged(tasks: list[str]) -> list[int]:
     return [column for column, task in enumerate(tasks) if TASKS[task].on_leaderboard] or [0]
 
 
-def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals) -> Estimate:
+def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals, least: Array) -> Estimate:
     videos, items = (totals.asked > 0).sum(axis=0), totals.asked.sum(axis=0)
-    by_task = {
-        task: Estimate(float(value), *resampling.interval(column, count), int(count), int(asked))
-        for task, value, column, count, asked in zip(tasks, values, draws.T, videos, items, strict=True)
-    }
+    by_task = {}
+    for column, task in enumerate(tasks):
+        ends = resampling.interval(values[column], draws[:, column], videos[column], least[column])
+        by_task[task] = Estimate(float(values[column]), *ends, int(videos[column]), int(items[column]))
     averaged = _averaged(tasks)
+    mean = float(values[averaged].mean())
     all_videos = int(totals.asked[:, averaged].any(axis=1).sum())
     # Dropping a task that a resample lacks would change what is averaged, so the task keeps its observed value.
     means = np.where(np.isnan(draws), values, draws)[:, averaged].mean(axis=1)
-    low, high = resampling.interval(
-        means, resampling.effective_videos(draws[:, averaged], videos[averaged], all_videos)
-    )
-    return Estimate(float(values[averaged].mean()), low, high, all_videos, int(items[averaged].sum()), by_task)
+    effective = resampling.effective_videos(draws[:, averaged], videos[averaged], all_videos)
+    ends = resampling.interval(mean, means, effective, least[averaged].mean())
+    return Estimate(mean, *ends, all_videos, int(items[averaged].sum()), by_task)
 
 
 def _comparison(gap: Estimate, p_value: float, p_holm: float, by_task: dict[str, Comparison]) -> Comparison:

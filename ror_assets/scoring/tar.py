@@ -17,14 +17,6 @@ _PARSERS: dict[Outcome | None, Callable[[str], object]] = {
     "letter": official.letter,
     "interval": official.interval,
 }
-# The official evaluator reads a submission with pandas, which takes each of these for an empty cell.
-_READ_AS_EMPTY = frozenset(
-    "#N/A|#N/A N/A|#NA|-1.#IND|-1.#QNAN|-NaN|-nan|1.#IND|1.#QNAN|<NA>|N/A|NA|NULL|NaN|None|n/a|nan|null".split("|")  # noqa: SIM905
-)
-
-
-def is_blank(answer: str) -> bool:
-    return not answer.strip() or answer in _READ_AS_EMPTY
 
 
 def is_readable(task: str, text: str) -> bool:
@@ -36,7 +28,7 @@ def score_answers(
     system: str, subset: Subset, items: Sequence[Item | RawItem], answers: Mapping[str, str], similarity: Similarity
 ) -> list[ItemScore]:
     """Score `answers`, by item id, against the gold as written. A missing answer counts as blank."""
-    given = {item.item_id: "" if is_blank(text := answers.get(item.item_id, "")) else text for item in items}
+    given = {item.item_id: "" if official.is_blank(text := answers.get(item.item_id, "")) else text for item in items}
     written = [item for item in items if TASKS[item.task].is_open and given[item.item_id]]
     f1 = similarity.f1([given[item.item_id] for item in written], [item.answer for item in written]) if written else []
     likeness = {item.item_id: value for item, value in zip(written, f1, strict=True)}

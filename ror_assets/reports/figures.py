@@ -1,0 +1,93 @@
+"""Arranges the bias report and the audit for the page."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ror_assets.answering.records import BiasFigure
+from ror_assets.dataset.audit import Finding
+from ror_assets.dataset.tasks import TASKS
+from ror_assets.reports.significance import OVERALL
+
+_EXAMPLES = 8
+_LABELS = {
+    "contested_rate": "Items that reach the judge",
+    "last_position_rate": "Last candidate wins",
+    "last_position_probability": "Probability given to the last",
+    "swap_survival": "Verdicts that survive a swap",
+    "unreadable_rate": "Unreadable verdicts",
+    "flip_rate": "Flips: the expected loser is better",
+    "gain_per_flip": "Gain per flip",
+    "oracle_gap_recovered": "Oracle gap recovered",
+}
+_NOT_SHARES = frozenset({"gain_per_flip"})
+_HEADLINES = {
+    "last_position_rate": "A judge without position bias gives 50%",
+    "swap_survival": "A coin gives 50%, position alone 0%",
+    "flip_rate": "The items on which a judge can gain",
+}
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+@dataclass(frozen=True)
+class BiasLine:
+    label: str
+    is_share: bool
+    remark: str
+    """How to read a headline figure; empty for the others."""
+    by_task: dict[str, BiasFigure]
+    """With `all` for every task together."""
+
+
+@dataclass(frozen=True)
+class BiasTable:
+    tasks: list[str]
+    lines: list[BiasLine]
+
+
+def bias_table(figures: Sequence[BiasFigure]) -> BiasTable:
+    groups: dict[tuple[str, str], dict[str, BiasFigure]] = {}
+    for figure in figures:
+        groups.setdefault((figure.measure, figure.subject), {})[figure.task] = figure
+    present = {figure.task for figure in figures}
+    return BiasTable(
+        [task for task in (OVERALL, *TASKS) if task in present],
+        [
+            BiasLine(_label(measure, subject), measure not in _NOT_SHARES, _HEADLINES.get(measure, ""), by_task)
+            for (measure, subject), by_task in groups.items()
+        ],
+    )
+
+
+def _label(measure: str, subject: str) -> str:
+    if measure.endswith("_share"):
+        return f"Picks of {words(subject)} by {words(measure.removesuffix('_share'))}"
+    label = _LABELS.get(measure, words(measure).capitalize())
+    return f"{label} by {words(subject)}" if subject else label
+
+
+@dataclass(frozen=True)
+class AuditRule:
+    defect: str
+    rule: str
+    items: int
+    examples: list[Finding]
+
+
+def audit_rules(findings: Sequence[Finding]) -> list[AuditRule]:
+    """A line for each rule that fired, grouped by defect, with the commonest first."""
+    groups: dict[tuple[str, str], dict[str, Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.defect, finding.rule), {}).setdefault(finding.item_id, finding)
+    by_defect = Counter(finding.defect for finding in findings)
+    rules = [AuditRule(*key, len(found), list(found.values())[:_EXAMPLES]) for key, found in groups.items()]
+    return sorted(rules, key=lambda rule: (-by_defect[rule.defect], rule.defect, -rule.items))
