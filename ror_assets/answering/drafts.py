@@ -1,8 +1,10 @@
 """From a model's replies to answers fit to submit, with a second round for replies that stop short of one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from typing import TypeVar
 
 from ror_assets.answering.options import letters
 from ror_assets.answering.prompting import SECTION_TAGS, Query, Style, join_sections, plain_query, slice_sections
@@ -13,7 +15,9 @@ from ror_assets.project.settings.answering import AnsweringSettings
 from ror_assets.templating import render
 from ror_assets.traces.form import SECTIONS
 from ror_assets.video.records import Clip
-from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Reply, Request
+from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Prompt, Reply, Request
+
+_Result = TypeVar("_Result")
 
 _END_OF_THINKING = "\n</think>\n\n"
 _STRAY_SECTION = re.compile(rf"<({'|'.join(SECTIONS)})>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
@@ -23,6 +27,7 @@ _STRAY_SECTION = re.compile(rf"<({'|'.join(SECTIONS)})>.*?(?:</\1>|\Z)", re.IGNO
 class Attempt:
     """One asking of a query: the plain one, a sample, or a vote."""
 
+    clip: Clip | None
     query: Query
     request: Request
     order: tuple[int, ...] | None = None
@@ -54,30 +59,30 @@ def answer_tokens(item: Item, settings: AnsweringSettings) -> int:
 
 @dataclass(frozen=True)
 class Drafter:
-    """Works on one clip. Its later rounds follow the first at once, while the back end still holds the clip."""
-
     style: Style
     model: Model
-    clip: Clip | None
     settings: AnsweringSettings
 
-    def drafts(self, attempts: Sequence[Attempt], replies: Sequence[Reply]) -> list[Draft]:
+    def drafts(self, replied: Sequence[tuple[Attempt, Reply]]) -> list[Draft]:
+        """The attempts at one clip must be next to each other."""
         read = [
             self._read_section(attempt, item, reply) if attempt.query.merged else self._read(attempt, item, reply)
-            for attempt, reply in zip(attempts, replies, strict=True)
+            for attempt, reply in replied
             for item in attempt.query.items
         ]
         drafts = [draft for draft, _ in read]
         sequels = {at: sequel for at, (_, sequel) in enumerate(read) if sequel}
-        if sequels:
-            (more,) = self.model.generate([Batch(self.clip, tuple(sequel.request for sequel in sequels.values()))])
-            for (at, sequel), reply in zip(sequels.items(), more, strict=True):
-                if reply.finish in ("stop", "length"):
-                    answer = self._without_trace(sequel.after + reply.text)
-                    drafts[at] = replace(drafts[at], answer=answer, finish=reply.finish)
-        duration = self.clip.video.duration if self.clip else None
-        drafts = [replace(draft, answer=submittable(_as_shown(draft), draft.answer, duration)) for draft in drafts]
-        return [_in_item_order(draft) for draft in self._settled(drafts)]
+        for at, reply in _ask(self.model.generate, drafts, {at: sequel.request for at, sequel in sequels.items()}):
+            if reply.finish in ("stop", "length"):
+                answer = self._without_trace(sequels[at].after + reply.text)
+                drafts[at] = replace(drafts[at], answer=answer, finish=reply.finish)
+        drafts = [_cleaned(draft) for draft in drafts]
+        choices = {at: choice for at, draft in enumerate(drafts) if (choice := self._settling_choice(draft))}
+        for at, probabilities in _ask(self.model.choose, drafts, choices):
+            if probabilities:
+                likeliest = choices[at].options[probabilities.index(max(probabilities))]
+                drafts[at] = replace(drafts[at], answer=likeliest, finish="stop")
+        return [_in_item_order(draft) for draft in drafts]
 
     def _read(self, attempt: Attempt, item: Item, reply: Reply) -> tuple[Draft, _Sequel | None]:
         begun = self._without_trace(reply.text).strip()
@@ -112,39 +117,34 @@ class Drafter:
         earlier = join_sections({"scene": slices["scene"].text}) + "\n" if "scene" in slices else ""
         return draft, _Sequel(replace(request, start=f"{earlier}<{tag}>"))
 
-    def _settled(self, drafts: list[Draft]) -> list[Draft]:
-        """Put the options to the model wherever its reply named none of them."""
-        choices = {
-            at: Choice(
-                render("answering/prompts/settle.jinja", trace=draft.trace, question=draft.attempt.query.prompt),
-                ("Yes", "No") if TASKS[draft.item.task].outcome == "yes_no" else tuple(letters(draft.item)),
-            )
-            for at, draft in enumerate(drafts)
-            if TASKS[draft.item.task].metric == "accuracy"
-            and draft.finish != "error"
-            and outcome(draft.item, draft.answer) is None
-        }
-        choices = {at: choice for at, choice in choices.items() if choice.options}
-        if not (choices and self.settings.settle_by_choice):
-            return drafts
-        (results,) = self.model.choose([Batch(self.clip, tuple(choices.values()))])
-        settled = {
-            at: replace(drafts[at], answer=choice.options[probabilities.index(max(probabilities))], finish="stop")
-            for (at, choice), probabilities in zip(choices.items(), results, strict=True)
-            if probabilities
-        }
-        return [settled.get(at, draft) for at, draft in enumerate(drafts)]
+    def _settling_choice(self, draft: Draft) -> Choice | None:
+        """The options, put to the model where its reply named none of them."""
+        task = TASKS[draft.item.task]
+        options = ("Yes", "No") if task.outcome == "yes_no" else tuple(letters(draft.item))
+        unread = task.metric == "accuracy" and not draft.answer and draft.finish != "error"
+        if not (self.settings.settle_by_choice and unread and options):
+            return None
+        prompt = render("answering/prompts/settle.jinja", trace=draft.trace, question=draft.attempt.query.prompt)
+        return Choice(prompt, options)
 
 
-def _as_shown(draft: Draft) -> Item:
-    item, order = draft.item, draft.attempt.order
-    if order is None:
-        return item
-    return replace(
-        item,
-        options=tuple(item.options[at] for at in order),
-        canonical_options=tuple(item.canonical_options[at] for at in order),
-    )
+def _ask(
+    verb: Callable[[Iterable[Batch[Prompt]]], Iterator[list[_Result]]],
+    drafts: Sequence[Draft],
+    prompts: Mapping[int, Prompt],
+) -> list[tuple[int, _Result]]:
+    """Put prompts, given by their drafts' places, to the model in one batch a clip."""
+    batches = [
+        Batch(clip, tuple(prompts[at] for at in places))
+        for clip, places in groupby(prompts, key=lambda at: drafts[at].attempt.clip)
+    ]
+    return list(zip(prompts, chain.from_iterable(verb(batches)), strict=True)) if batches else []
+
+
+def _cleaned(draft: Draft) -> Draft:
+    item, order, clip = draft.item, draft.attempt.order, draft.attempt.clip
+    as_shown = replace(item, options=tuple(item.options[at] for at in order)) if order else item
+    return replace(draft, answer=submittable(as_shown, draft.answer, clip.video.duration if clip else None))
 
 
 def _in_item_order(draft: Draft) -> Draft:

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from ror_assets.answering.records import Route
 from ror_assets.dataset.tasks import TASKS
+from ror_assets.errors import RorError
 from ror_assets.project.settings.answering import JudgeSettings
 from ror_assets.scoring.records import ItemScore
 
@@ -19,6 +20,8 @@ def routing_table(scores: Sequence[ItemScore], specialists: Sequence[str], setti
 
     Ties, and tasks with no validation items, go by the mean over all tasks and then by name.
     """
+    if shared := sorted(set(specialists) & set(settings.outside)):
+        raise RorError(f"judge.outside.{shared[0]} has the name of a specialist. Give the submission another name.")
     systems = sorted({*specialists, *settings.outside})
     means = _task_means(scores, systems)
     overall = {system: fmean(means[system].values()) if means[system] else 0.0 for system in systems}

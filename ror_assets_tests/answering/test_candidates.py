@@ -206,3 +206,16 @@ def test_order_sharding_and_the_reply_store_change_no_answer(style, tmp_path):
     assert run(stored, items[::-1])[::-1] == plain
     again = StoredModel(ScriptedModel(), tmp_path)
     assert (run(again, items), again.asked) == (plain, 0)
+
+
+@pytest.mark.parametrize(("clips_at_once", "visits"), [(1, "aaabbb"), (8, "ababab")])
+def test_later_rounds_follow_each_clip_locally_and_run_together_on_a_server(clips_at_once, visits):
+    model = ScriptedModel(
+        lambda clip, request: "Hard to say." if request.start else Reply("", "Hm", "length"),
+        lambda clip, choice: (0.9, 0.1) if clip.video.video_id == "a" else (0.1, 0.9),
+        Abilities(clips_at_once=clips_at_once),
+    )
+    clips = {video: make_clip(video) for video in "ab"}
+    found = answers("trace", model, [make_item(video_id=video) for video in clips], clips)
+    assert [one.answer for one in found] == ["Yes", "No"]
+    assert "".join(batch.clip.video.video_id for batch in model.batches) == visits

@@ -153,3 +153,10 @@ def test_a_submission_is_ranked_by_validation_only_where_it_answers_all_of_it(ra
     outside = {"theirs": {"path": "theirs.csv", "unvalidated_rank": rank}}
     assert ranking(scores, "bcq", outside=outside).index("theirs") == place
     assert ranking(scores, "open_qa", outside=outside) == ["theirs", "recite", "reason"]
+
+
+def test_a_submission_cannot_take_another_systems_name():
+    with pytest.raises(ValidationError, match="must not use the name base"):
+        JudgeSettings(model="judge", outside={"base": {"path": "theirs.csv"}})
+    with pytest.raises(RorError, match="name of a specialist"):
+        ranking(SCORES, "bcq", outside={"recite": {"path": "theirs.csv"}})

@@ -1,20 +1,24 @@
 """How candidates are made, picked and edited."""
 
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, StringConstraints, field_validator
 
 from ror_assets.project.settings.section import Section
 
 JudgePolicy = Literal["neutral", "winner_last", "calibrated"]
 ROUTING = "routing"
 ONLY = "only_"
+RESERVED_NAMES = ("base", "blind", "oracle", "judged", "fallback", ROUTING, *get_args(JudgePolicy))
+"""Names that the score tables already give to systems."""
+
+_OutsideName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w.-]{0,39}$")]
 
 
 class AnsweringSettings(Section):
     trace_tokens: PositiveInt = 160
-    """Tokens allowed for a think block. One that is still open then is closed, and the answer is asked for."""
+    """Tokens added to a reply's limit for its think block. A block that outlasts the limit is closed for the model."""
     answer_tokens: PositiveInt = 64
     """Tokens allowed for a free-text answer."""
     closed_tokens: PositiveInt = 40
@@ -57,7 +61,7 @@ class JudgeSettings(Section):
     """How `mcq_openended` follows `mcq`: by a candidate that explains the option, by the option's text, or not."""
     twin_confidence: float = Field(0.6, gt=0.5, le=1)
     """How sure the judge must be that an edited option means the same as its twin's."""
-    outside: dict[str, OutsideSettings] = Field(default_factory=dict)
+    outside: dict[_OutsideName, OutsideSettings] = Field(default_factory=dict)
     """Submissions made elsewhere that join as candidates, by name."""
 
     @field_validator("policy")
@@ -67,6 +71,13 @@ class JudgeSettings(Section):
         if policy not in named and not (policy.startswith(ONLY) and policy != ONLY):
             raise ValueError(f"must be {', '.join(named)} or {ONLY}<specialist>")
         return policy
+
+    @field_validator("outside")
+    @classmethod
+    def _names_are_free(cls, outside: dict[str, OutsideSettings]) -> dict[str, OutsideSettings]:
+        if taken := [name for name in outside if name in RESERVED_NAMES or name.startswith(ONLY)]:
+            raise ValueError(f"must not use the name {taken[0]}, which the score tables have for something else")
+        return outside
 
     @property
     def judging_policies(self) -> tuple[JudgePolicy, ...]:
