@@ -28,8 +28,8 @@ def contradictions(items: Sequence[Item], duration: float | None) -> Iterator[tu
             same_question[kind, plain_words(item.canonical_stem)].append((item, meant))
             if kind == "letter" and _quotes_another_option(item, meant):
                 yield item, "letter_and_text_disagree", excerpt(item.answer, 160)
-    for (kind, _), twins in same_question.items():
-        yield from _disagreements(twins, by_option=kind == "letter")
+    for (answered_with, _), twins in same_question.items():
+        yield from _disagreements(twins, by_option=answered_with == "letter")
 
 
 def _interval_faults(item: Item, meant: str, duration: float | None) -> Iterator[tuple[Item, str, str]]:

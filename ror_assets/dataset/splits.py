@@ -53,7 +53,7 @@ def assign_splits(
             assignments += _with_known_source(members, test_copy, present, homes, known)
         else:
             unplaced.append(members)
-    sizes = Counter(entry.split for entry in assignments if entry.split != "excluded")
+    sizes: Counter[Split] = Counter(entry.split for entry in assignments if entry.split != "excluded")
     unplaced.sort(key=lambda group: digest(seed, group[0]))
     for group, split in zip(unplaced, _fill(unplaced, sizes, settings), strict=True):
         assignments += (Assignment(video_id, split, split, digest=known.get(video_id, "")) for video_id in group)

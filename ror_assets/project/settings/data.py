@@ -13,7 +13,7 @@ class AuditSettings(Section):
     exclude: tuple[Defect, ...] = ()
     """Defect classes whose items are kept out of training. Validation and holdout keep all their items."""
     ask_model: bool = False
-    """Also ask a model whether each training video supports its closed gold answers."""
+    """Also ask a model whether each video supports its gold answers."""
     model: str = "base"
     """The key, under `models`, of the model that is asked."""
 
