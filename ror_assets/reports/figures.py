@@ -88,6 +88,6 @@ def audit_rules(findings: Sequence[Finding]) -> list[AuditRule]:
     groups: dict[tuple[str, str], dict[str, Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.defect, finding.rule), {}).setdefault(finding.item_id, finding)
-    by_defect = Counter(finding.defect for finding in findings)
+    by_defect: Counter[str] = Counter(finding.defect for finding in findings)
     rules = [AuditRule(*key, len(found), list(found.values())[:_EXAMPLES]) for key, found in groups.items()]
     return sorted(rules, key=lambda rule: (-by_defect[rule.defect], rule.defect, -rule.items))

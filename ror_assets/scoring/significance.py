@@ -92,16 +92,16 @@ def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals, lea
     videos, items = (totals.asked > 0).sum(axis=0), totals.asked.sum(axis=0)
     by_task = {}
     for column, task in enumerate(tasks):
-        ends = resampling.interval(values[column], draws[:, column], videos[column], least[column])
-        by_task[task] = Estimate(float(values[column]), *ends, int(videos[column]), int(items[column]))
+        low, high = resampling.interval(values[column], draws[:, column], videos[column], least[column])
+        by_task[task] = Estimate(float(values[column]), low, high, int(videos[column]), int(items[column]))
     averaged = _averaged(tasks)
     mean = float(values[averaged].mean())
     all_videos = int(totals.asked[:, averaged].any(axis=1).sum())
     # Dropping a task that a resample lacks would change what is averaged, so the task keeps its observed value.
     means = np.where(np.isnan(draws), values, draws)[:, averaged].mean(axis=1)
     effective = resampling.effective_videos(draws[:, averaged], videos[averaged], all_videos)
-    ends = resampling.interval(mean, means, effective, least[averaged].mean())
-    return Estimate(mean, *ends, all_videos, int(items[averaged].sum()), by_task)
+    low, high = resampling.interval(mean, means, effective, least[averaged].mean())
+    return Estimate(mean, low, high, all_videos, int(items[averaged].sum()), by_task)
 
 
 def _comparison(gap: Estimate, p_value: float, p_holm: float, by_task: dict[str, Comparison]) -> Comparison:

@@ -44,9 +44,7 @@ def compare(
     )
     stdout.print(f"B against A: {found.verdict}. Videos: {found.videos}; a verdict takes {significance.ENOUGH_VIDEOS}.")
     if found.noise_floor is not None:
-        stdout.print(
-            f"Noise floor: {found.noise_floor:.4f}. The tasks' p-values are Holm-corrected; * marks a clear gap."
-        )
+        stdout.print(f"Noise floor: {found.noise_floor:.4f}. Tasks' p-values are Holm-corrected; * is a clear gap.")
     for label, side in (("A", first), ("B", second)):
         faults = [f"{n} {name.replace('_', ' ')}" for name, n in side.counts().items() if n and name != "items"]
         if faults:
