@@ -17,7 +17,7 @@ from ror_assets.training.jobs import Job
 from ror_assets.training.learner import Learner
 from ror_assets.training.lessons import Lesson
 from ror_assets.training.lora import add_lora, logit_change, save_lora
-from ror_assets.training.objective import Fetched, Objective
+from ror_assets.training.objective import PREFETCH, Fetched, Objective
 from ror_assets.training.schedule import Step, plan_steps
 from ror_assets.training.team import Team
 from ror_assets.video.prefetch import ahead
@@ -59,7 +59,7 @@ def train(job: Job, team: Team) -> None:
         validate()
 
     remaining = steps[learner.steps_taken :]
-    fetched_steps = ahead(remaining, fetch)
+    fetched_steps = ahead(remaining, fetch, PREFETCH)
     saved_at = time.monotonic()
     for step, lessons in track(fetched_steps, "Training", len(remaining)) if team.leads else fetched_steps:
         loss, weight = team.sum(_within_memory(objective, partial(accumulate, lessons)))

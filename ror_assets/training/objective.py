@@ -1,5 +1,6 @@
 """The loss on a clip's targets, and its gradients."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,9 @@ from ror_assets.vlm.local.features import Prefix
 from ror_assets.vlm.local.network import Network
 
 Fetched = Prefix | Frames | None
+
+PREFETCH = 2
+"""Steps whose clips are read ahead of the model."""
 
 # Qwen3.5 has 248,000 logits a token, so those of all of a clip's traces at once would take gigabytes.
 _LOGIT_ROWS = 256
@@ -52,7 +56,7 @@ class Objective:
         self._tokens_per_pass = settings.tokens_per_pass
         self._checkpointing = False
         self._group: Sequence[Example] = ()
-        self._encoded: set[str] = set()
+        self._just_encoded: deque[str] = deque(maxlen=(PREFETCH + 1) * settings.clips_per_step)
         if settings.gradient_checkpointing:
             self._start_checkpointing()
 
@@ -88,8 +92,8 @@ class Objective:
             return self._network.live_prefix(clip, fetched if isinstance(fetched, Frames) else None)
         if clip and isinstance(fetched, Frames):
             # These frames may have been fetched just before an earlier step stored their features.
-            fetched = None if clip.key in self._encoded else fetched
-            self._encoded.add(clip.key)
+            fetched = None if clip.key in self._just_encoded else fetched
+            self._just_encoded.append(clip.key)
         return self._network.prefix(clip, fetched)
 
     def _shared(self, prefix: Prefix, examples: list[Example]) -> Tensor:

@@ -95,15 +95,13 @@ def _work(meeting: Path) -> None:
 
     job: Job = pickle.loads((meeting / "job").read_bytes())
     team = Team(int(os.environ["RANK"]), job.settings.processes)
+    on_cpu = resolve_device(job.model) == "cpu"
     # They meet through a file, because torch's TCP store listens on every interface.
-    state = PartialState(
-        cpu=resolve_device(job.model) == "cpu",
-        init_method=(meeting / "store").as_uri(),
-        rank=team.rank,
-        world_size=team.size,
-    )
+    state = PartialState(cpu=on_cpu, init_method=(meeting / "store").as_uri(), rank=team.rank, world_size=team.size)
+    if not on_cpu:
+        job = replace(job, model=job.model.model_copy(update={"device": str(state.device)}))
     try:
-        train(replace(job, model=job.model.model_copy(update={"device": str(state.device)})), team)
+        train(job, team)
     except RorError as error:
         write_text(meeting / "error", str(error))
         sys.exit(1)

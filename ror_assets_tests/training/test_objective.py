@@ -10,6 +10,7 @@ from ror_assets.project.settings.training import LoraSettings, TrainingSettings
 from ror_assets.training.lessons import Lesson, Target
 from ror_assets.training.lora import add_lora
 from ror_assets.training.objective import Objective, example_for
+from ror_assets.training.trainer import train_adapter
 from ror_assets.video.frames import decode_clip
 from ror_assets.vlm.local.network import Network
 
@@ -137,6 +138,31 @@ def test_the_prefix_is_computed_once_for_all_groups_and_twice_under_checkpointin
         seen.clear()
         fast(network, lesson, tokens_per_pass=1, gradient_checkpointing=checkpointing)
         assert sum(seen) == tokens * (1 + checkpointing)
+
+
+def test_a_whole_run_equals_a_plain_adamw_loop(tiny, stores, lessons, tmp_path):
+    settings = TrainingSettings(epochs=3, clips_per_step=2, schedule="constant", warmup=0, weight_decay=0.1)
+    halves = [Lesson(lessons[0].clip, targets) for targets in (lessons[0].targets[:1], lessons[0].targets[1:])]
+    adapter = train_adapter(halves, (), tiny("smolvlm"), settings, stores, tmp_path, seed=5)
+
+    network = Network(tiny("smolvlm"), stores)
+    add_lora(network, settings.lora, seed=5)
+    weights = {name: weight for name, weight in network.model.named_parameters() if weight.requires_grad}
+    optimiser, losses = torch.optim.AdamW(weights.values(), settings.learning_rate, weight_decay=0.1), []
+    for _ in range(3):
+        loss, gradients = plain(network, lessons[0])
+        for name, weight in weights.items():
+            weight.grad = gradients[name]
+        assert torch.nn.utils.clip_grad_norm_(weights.values(), 1) > 1
+        optimiser.step()
+        optimiser.zero_grad()
+        losses.append(loss)
+
+    assert [loss.value for loss in adapter.train_loss] == pytest.approx(losses, rel=1e-5)
+    for name, weight in Network(tiny("smolvlm"), stores, adapter.path).model.named_parameters():
+        if name in weights:
+            assert (weight - weights.pop(name)).norm() < 1e-3 * weight.norm(), name
+    assert not weights
 
 
 def test_lora_covers_attention_linear_attention_and_the_mlp_and_nothing_else(tiny, stores):

@@ -40,7 +40,7 @@ class TrainingSettings(Section):
     loss_mean: Literal["token", "target"] = "token"
     """`token` weighs every token of a step alike; `target` weighs a one-word answer as much as a long one."""
     lora: LoraSettings = LoraSettings()
-    tokens_per_pass: PositiveInt = 1024
+    tokens_per_pass: PositiveInt = 512
     """The most prompt and target tokens held in memory beside the clip's. A longer target goes alone."""
     gradient_checkpointing: bool = False
     """Compute each layer again in the backward pass, to save memory. The clip is still shared."""
