@@ -9,3 +9,4 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     MLFLOW_DISABLE_TELEMETRY="true",
 )
+os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")

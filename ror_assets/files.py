@@ -5,9 +5,10 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
@@ -88,3 +89,12 @@ def folder_digest(path: Path) -> str:
 def seed_for(*values: object) -> int:
     """A seed that depends on these values alone, so that order and sharding change nothing."""
     return int(digest(*values)[:8], 16) >> 1
+
+
+def flatten(values: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    """The leaves of nested mappings, under dotted names."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{above}{key}.")
+        else:
+            yield f"{above}{key}", value

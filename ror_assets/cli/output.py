@@ -13,6 +13,12 @@ from rich.table import Table
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout and nothing else.")]
 ProjectOption = Annotated[Path, typer.Option("--project", "-p", metavar="DIR", help="The project folder.")]
+RecipeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--recipe", metavar="NAME", help="cpu, gpu-24gb, paper or a YAML file. The default suits this machine."
+    ),
+]
 
 # Results quote users' and models' text, which must not be read as Rich markup.
 stdout = Console(markup=False, highlight=False, emoji=False)

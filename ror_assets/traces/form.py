@@ -6,6 +6,8 @@ from collections.abc import Mapping
 SECTIONS = ("scene", "query", "evidence", "reason", "conclusion")
 
 TAG = re.compile(rf"<(/?)({'|'.join(SECTIONS)})>", re.IGNORECASE)
+_WORD = re.compile(r"<\d+\.\d+ seconds>|\w+(?:['’-]\w+)*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 
 
 def sections(text: str) -> dict[str, str]:
@@ -24,3 +26,13 @@ def compose(parts: Mapping[str, str]) -> str:
     """The trace as specialists learn it, with each observation of the evidence on a line of its own."""
     padded = {name: f"\n{text}\n" if name == "evidence" else text for name, text in parts.items()}
     return "\n".join(f"<{name}>{text}</{name}>" for name, text in padded.items())
+
+
+def words(text: str, times: bool = True) -> list[str]:
+    """A text's words in lower case, without tags. A time counts as one word, or as none."""
+    untagged = TAG.sub(" ", text).lower()
+    return [word for word in _WORD.findall(untagged) if times or not word.startswith("<")]
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]

@@ -76,6 +76,8 @@ class Abilities:
     """It can continue a `start`."""
     schema: bool = False
     """It can be held to a JSON schema."""
+    clips_at_once: int = 1
+    """How many clips it should be given in one call, by a stage that asks each clip several rounds."""
 
 
 class Model(Protocol):

@@ -13,14 +13,15 @@ class Section(BaseModel):
 
     def output_settings(self) -> dict[str, Any]:
         """The values that can change a result, for hashing."""
-        return {name: _output_value(value) for name, value in self if name not in self.speed_only}
+        return {name: output_value(value) for name, value in self if name not in self.speed_only}
 
 
-def _output_value(value: Any) -> Any:
+def output_value(value: Any) -> Any:
+    """Settings, alone or in containers, without those that only change speed."""
     if isinstance(value, Section):
         return value.output_settings()
     if isinstance(value, dict):
-        return {key: _output_value(entry) for key, entry in value.items()}
+        return {key: output_value(entry) for key, entry in value.items()}
     if isinstance(value, tuple):
-        return [_output_value(entry) for entry in value]
+        return [output_value(entry) for entry in value]
     return value

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ror_assets.cli.output import JsonFlag, ProjectOption
+
+
+def promote(
+    project: ProjectOption = Path(),
+    force: Annotated[bool, typer.Option("--force", help="Promote it even if refused. This is recorded.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make the project's current system the champion, if it is significantly better. A refusal exits with 1."""
+    from ror_assets.cli.results import show_decision
+    from ror_assets.defs.launch import promote_system
+    from ror_assets.project.config import load_project
+
+    decision = promote_system(load_project(project), force)
+    show_decision(decision, as_json)
+    if decision.outcome == "refused":
+        raise typer.Exit(1)

@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ror_assets.cli.output import JsonFlag, ProjectOption
+
+
+def run(
+    assets: Annotated[list[str] | None, typer.Argument(metavar="[ASSET]...", show_default=False)] = None,
+    project: ProjectOption = Path(),
+    as_json: JsonFlag = False,
+) -> None:
+    """Bring these assets and what they need up to date; by default, all but the promotion and the A/B results."""
+    from ror_assets.cli.results import run_and_show
+    from ror_assets.project.config import load_project
+
+    run_and_show(load_project(project), assets or [], as_json)

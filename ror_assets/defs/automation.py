@@ -1,0 +1,105 @@
+"""Jobs, the nightly schedule and the sensors. A job holds all that it needs; what is fresh is skipped."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import dagster as dg
+
+from ror_assets.defs.graph import with_upstream
+from ror_assets.defs.sources import Listing, listing
+from ror_assets.defs.step import Step
+from ror_assets.files import digest
+from ror_assets.project.config import load_project
+from ror_assets.project.layout import Project
+
+_ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+
+
+def jobs_for(steps: Mapping[str, Step], project: Project) -> list:
+    def default(*groups: str) -> list[str]:
+        members = [step for step in steps.values() if step.group in groups]
+        return [step.name for step in members if step.by_default(project)] or [step.name for step in members]
+
+    evaluation = default("data", "training", "answering", "judging", "evaluation")
+    plans = {
+        "data_job": ("Read, audit and split the annotations.", ["audit_summary", "split_sizes"]),
+        "training_job": ("Rewrite the traces and train the specialists.", default("training")),
+        "evaluation_job": ("Answer, judge, score and report.", evaluation),
+        "promotion_job": ("Retrain, evaluate, and promote only a real improvement.", [*evaluation, "champion"]),
+        "rescoring_job": ("Score the champion and recent versions on the current annotations.", ["score_history"]),
+        "incident_reports_job": ("Write a report on each dashcam clip.", default("incidents")),
+    }
+    return [
+        dg.define_asset_job(name, [step.name for step in with_upstream(steps, wanted)], description=description)
+        for name, (description, wanted) in plans.items()
+    ]
+
+
+def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
+    automation = project.recipe.automation
+    running = automation.enabled and project.inputs.annotations is not None
+    return dg.ScheduleDefinition(
+        name="nightly_rescoring",
+        job_name="rescoring_job",
+        cron_schedule=automation.schedule,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED,
+    )
+
+
+def sensors_for(project: Project) -> list[dg.SensorDefinition]:
+    return [
+        _file_sensor(project, "new_annotations", "promotion_job", _annotation_paths),
+        _file_sensor(project, "new_clips", "incident_reports_job", _clip_paths),
+    ]
+
+
+def _annotation_paths(project: Project) -> list[Path | None]:
+    inputs = project.inputs
+    return [inputs.annotations, inputs.videos, inputs.test] if inputs.annotations else []
+
+
+def _clip_paths(project: Project) -> list[Path | None]:
+    inputs = project.inputs
+    return [*inputs.incident_videos, inputs.heatmaps] if inputs.incident_videos else []
+
+
+def settled(files: Listing, cursor: str | None, now: float, wait: float) -> tuple[bool, str]:
+    """Whether the files are new and have stopped changing, and the cursor for the next look.
+
+    The wait runs from when the sensor first saw this state: a copy can carry an old modification time.
+    """
+    state = digest(files)
+    seen = json.loads(cursor or "{}")
+    if seen.get("state") != state:
+        seen |= {"state": state, "since": now}
+    ready = bool(files) and seen.get("handled") != state and now - seen["since"] >= wait
+    return ready, json.dumps(seen | ({"handled": state} if ready else {}))
+
+
+def _file_sensor(
+    project: Project, name: str, job: str, watched: Callable[[Project], list[Path | None]]
+) -> dg.SensorDefinition:
+    automation = project.recipe.automation
+    running = automation.enabled and bool(watched(project))
+
+    @dg.sensor(
+        name=name,
+        job_name=job,
+        description=f"Starts {job} once new or changed files are completely written.",
+        minimum_interval_seconds=min(30, automation.settle_seconds),
+        default_status=dg.DefaultSensorStatus.RUNNING if running else dg.DefaultSensorStatus.STOPPED,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        if context.instance.get_runs(dg.RunsFilter(job_name=job, statuses=_ACTIVE), limit=1):
+            return dg.SensorResult(skip_reason=f"{job} is still running.")
+        current = load_project(project.root)
+        files = listing(current, *watched(current))
+        ready, cursor = settled(files, context.cursor, time.time(), current.recipe.automation.settle_seconds)
+        if ready:
+            return dg.SensorResult([dg.RunRequest()], cursor=cursor)
+        return dg.SensorResult(skip_reason="Nothing is new, or a file is still being written.", cursor=cursor)
+
+    return sensor

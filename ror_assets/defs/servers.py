@@ -1,0 +1,74 @@
+"""Serves Dagster and MLflow for one project, on this machine only."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+import psutil
+
+from ror_assets.defs.instance import dagster_home, open_instance
+from ror_assets.errors import RorError
+from ror_assets.progress import console
+from ror_assets.project.layout import Project
+from ror_assets.registry.tracking import Registry
+
+HOST = "127.0.0.1"
+
+_SECONDS_TO_STOP = 20
+
+
+def serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
+    """Runs until interrupted. With MLFLOW_TRACKING_URI set, MLflow is served already."""
+    open_instance(project).dispose()
+    location = ["--module-name", "ror_assets.defs.definitions", "--working-directory", str(project.state)]
+    servers = {"Dagster": (dagster_port, ["dagster", "dev", *location, "--log-level", "warning"])}
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        store = ["--backend-store-uri", Registry(project.mlflow).tracking_uri, "--no-serve-artifacts"]
+        artifacts = ["--default-artifact-root", (project.mlflow / "artifacts").as_uri()]
+        servers["MLflow"] = (mlflow_port, ["mlflow", "server", *store, *artifacts, "--workers", "1"])
+    for name, (port, _) in servers.items():
+        if _is_listening(port):
+            raise RorError(f"Port {port} is in use, so {name} cannot start. Choose another: see `ror ui --help`.")
+    environment = os.environ | {
+        "ROR_PROJECT": str(project.root),
+        "DAGSTER_HOME": str(dagster_home(project)),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        running = {
+            name: stack.enter_context(_process([*command, "--host", HOST, "--port", str(port)], environment))
+            for name, (port, command) in servers.items()
+        }
+        starting = {name: port for name, (port, _) in servers.items()}
+        while not (ended := [name for name, process in running.items() if process.poll() is not None]):
+            for name in [name for name, port in starting.items() if _is_listening(port)]:
+                console.print(f"{name}: http://{HOST}:{starting.pop(name)}")
+            time.sleep(0.5)
+        raise RorError(f"{ended[0]} stopped. Its own messages, above, say why.")
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+@contextmanager
+def _process(module: Sequence[str], environment: dict[str, str]) -> Iterator[psutil.Popen]:
+    process = psutil.Popen([sys.executable, "-m", *module], env=environment, stdin=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            # MLflow's launcher leaves its server behind when it is stopped.
+            family = [process, *process.children(recursive=True)]
+            process.send_signal(signal.SIGINT)
+            psutil.wait_procs([process], timeout=_SECONDS_TO_STOP)
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()

@@ -1,0 +1,121 @@
+"""Reads and writes ror.yaml."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from ror_assets.errors import RorError
+from ror_assets.files import write_bytes, write_text
+from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
+from ror_assets.project.problems import explain, refuse
+from ror_assets.project.recipes import default_recipe, overlay, parse_recipe, recipe_file, recipe_names, recipe_values
+from ror_assets.project.settings.inputs import Inputs
+from ror_assets.project.settings.recipe import Recipe
+from ror_assets.project.yaml_file import read_settings
+
+_OWN_KEYS = ("format", "recipe", *Inputs.model_fields)
+
+_HINT = """
+# Any value of the recipe can be overridden here, for example:
+# frames:
+#   count: 16
+"""
+
+
+def load_project(folder: Path) -> Project:
+    """The project in a folder. One error lists all that is wrong with its settings."""
+    path = folder.resolve() / CONFIG_FILE
+    if not path.is_file():
+        raise RorError(f"{path.parent} has no {CONFIG_FILE}. Start a project with `ror init`, or name one with -p DIR.")
+    return _parse(path, read_settings(path))
+
+
+def create_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) -> Project:
+    """Write a new ror.yaml. Paths among the values are taken from the current folder."""
+    if (folder / CONFIG_FILE).exists():
+        raise RorError(f"{folder / CONFIG_FILE} already exists. Edit it, or choose another folder.")
+    return point_project(folder, recipe, values)
+
+
+def point_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) -> Project:
+    """Start a project with these values, or set them in the one that is there. Wrong settings are not written."""
+    path = folder.resolve() / CONFIG_FILE
+    old = read_settings(path) if path.exists() else {}
+    settings = {"format": FORMAT, "recipe": old.get("recipe") or default_recipe()} | old
+    settings |= {key: _portable(value, path.parent) for key, value in values.items() if value}
+    if recipe:
+        settings["recipe"] = _recipe_reference(recipe)
+    project = _parse(path, settings)
+    if settings != old:
+        if old:
+            # Writing drops the user's comments.
+            write_bytes(path.with_suffix(".yaml.bak"), path.read_bytes())
+        write_text(path, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=1000) + _HINT)
+    return project
+
+
+def _recipe_reference(name: str) -> str:
+    """A shipped recipe's name, or the full path of a recipe file."""
+    return name.lower() if name.lower() in recipe_names() else str(recipe_file(name, Path.cwd()))
+
+
+def _portable(value: Any, root: Path) -> Any:
+    """Paths inside the project are written relative to it, so that the folder can move."""
+    if isinstance(value, list):
+        return [_portable(entry, root) for entry in value]
+    if not isinstance(value, Path):
+        return value
+    path = value.expanduser().resolve()
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def _parse(path: Path, values: Mapping[str, Any]) -> Project:
+    _check_format(path, values.get("format", FORMAT))
+    root, problems = path.parent, []
+    inputs = None
+    try:
+        given = {key: values[key] for key in Inputs.model_fields if values.get(key) not in (None, "")}
+        inputs = _anchored(Inputs.model_validate(given), root)
+    except ValidationError as error:
+        problems += explain(error, Inputs)
+    name = str(values.get("recipe") or default_recipe())
+    try:
+        base = recipe_values(name, root)
+    except RorError as error:
+        problems.append(f"recipe: {error}")
+        base = recipe_values("cpu", root)
+    overrides = {key: value for key, value in values.items() if key not in _OWN_KEYS}
+    recipe, more = parse_recipe(overlay(base, overrides), _OWN_KEYS)
+    if problems or inputs is None or recipe is None:
+        raise refuse(path, [*problems, *more])
+    return Project(root, inputs, _with_local_models(recipe, root), name)
+
+
+def _check_format(path: Path, version: object) -> None:
+    if not str(version).isdecimal() or int(str(version)) < 1:
+        raise RorError(f"{path}: `format` must be a whole number such as {FORMAT}, but it is {version!r:.40}.")
+    if int(str(version)) > FORMAT:
+        raise RorError(
+            f"{path} is in format {version}, which is newer than this release reads ({FORMAT}). "
+            "Upgrade reason-or-recite. Nothing was changed."
+        )
+
+
+def _anchored(inputs: Inputs, root: Path) -> Inputs:
+    paths: dict[str, Any] = {name: root / value.expanduser() for name, value in inputs if isinstance(value, Path)}
+    paths["incident_videos"] = tuple(root / path.expanduser() for path in inputs.incident_videos)
+    return inputs.model_copy(update=paths)
+
+
+def _with_local_models(recipe: Recipe, root: Path) -> Recipe:
+    """A model's name that is a folder in the project means that folder, wherever the command runs."""
+    models = {
+        key: model.model_copy(update={"name": str(folder)})
+        if (folder := root / Path(model.name).expanduser()).is_dir()
+        else model
+        for key, model in recipe.models.items()
+    }
+    return recipe.model_copy(update={"models": models})

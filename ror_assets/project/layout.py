@@ -1,0 +1,60 @@
+"""A loaded project, and where its files live."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ror_assets.project.settings.inputs import Inputs
+from ror_assets.project.settings.recipe import Recipe
+from ror_assets.project.stores import Stores
+
+CONFIG_FILE = "ror.yaml"
+FORMAT = 1
+"""The version of everything that a project folder stores."""
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    inputs: Inputs
+    """With absolute paths."""
+    recipe: Recipe
+    recipe_name: str
+
+    def table(self, asset: str) -> Path:
+        return self.root / "tables" / f"{asset}.parquet"
+
+    @property
+    def ledger(self) -> Path:
+        """Where each video was placed. Unlike the tables, it cannot be computed again."""
+        return self.root / "split_ledger.parquet"
+
+    @property
+    def out(self) -> Path:
+        return self.root / "out"
+
+    @property
+    def adapters(self) -> Path:
+        return self.root / "adapters"
+
+    @property
+    def mlflow(self) -> Path:
+        return self.root / "mlflow"
+
+    @property
+    def review(self) -> Path:
+        return self.root / "review"
+
+    @property
+    def stores(self) -> Stores:
+        return Stores(self.root / "stores", self.recipe.stores)
+
+    @property
+    def state(self) -> Path:
+        """Stamps, locks and Dagster's own records."""
+        return self.root / ".ror"
+
+    @property
+    def own_paths(self) -> list[Path]:
+        """Everything that `ror` writes."""
+        folders = [self.out, self.adapters, self.mlflow, self.review, self.stores.root, self.state, self.ledger]
+        return [*folders, *(self.root / name for name in ("tables", "reports.csv", "index.html", CONFIG_FILE))]

@@ -1,0 +1,71 @@
+"""Everything that is wrong with a set of settings, in the user's terms."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+
+from ror_assets.errors import RorError
+
+# Systems that the scoreboard has whatever the recipe says.
+RESERVED_NAMES = ("base", "blind", "oracle", "judged", "routing", "neutral", "winner_last", "calibrated", "outside")
+
+
+def refuse(source: object, problems: Sequence[str]) -> RorError:
+    count = "1 error" if len(problems) == 1 else f"{len(problems)} errors"
+    return RorError("\n  - ".join([f"{source} has {count}:", *problems]))
+
+
+def explain(error: ValidationError, kind: type[BaseModel], other_keys: Sequence[str] = ()) -> Iterator[str]:
+    for detail in error.errors():
+        *parents, last = detail["loc"] or ("",)
+        place = ".".join(str(part) for part in detail["loc"] if part != "[key]")
+        if detail["type"] == "extra_forbidden":
+            known = [*_keys_at(kind, parents), *(() if parents else other_keys)]
+            yield f"{place}: no such setting. {suggest(str(last), known)}"
+        elif detail["type"] == "missing":
+            yield f"{place}: is required."
+        else:
+            rule = detail["msg"].removeprefix("Value error, ").rstrip(".")
+            # A server's address may hold a secret, and a whole section says nothing.
+            shown = last != "url" and not isinstance(detail["input"], dict)
+            yield f"{place}: {rule}" + (f", but it is {detail['input']!r:.80}." if shown else ".")
+
+
+def suggest(word: str, known: Sequence[str]) -> str:
+    close = get_close_matches(word.lower(), known, n=1)
+    return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(known)}."
+
+
+def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
+    for part in place:
+        if get_origin(kind) in (dict, tuple):
+            kind = get_args(kind)[get_origin(kind) is dict]
+        else:
+            kind = kind.model_fields[part].annotation
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
+    return list(getattr(kind, "model_fields", ()))
+
+
+def naming_problems(values: Mapping[str, Any]) -> Iterator[str]:
+    """Checks names on the raw values, so that these errors are listed beside all others."""
+    models, specialists = values.get("models"), values.get("specialists")
+    if isinstance(models, dict):
+        for place, key in _model_keys({name: value for name, value in values.items() if name != "models"}):
+            if key not in models:
+                yield f"{place}: `{key}` is not a key of `models`. {suggest(key, [str(name) for name in models])}"
+    if isinstance(specialists, dict):
+        for name in specialists:
+            if name in RESERVED_NAMES or str(name).endswith("_refit"):
+                yield f"specialists.{name}: another system has this name. Choose another."
+
+
+def _model_keys(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in values.items():
+        if isinstance(value, dict) and name != "scoring":
+            yield from _model_keys(value, f"{prefix}{name}.")
+        elif name in ("model", "models"):
+            keys = value if isinstance(value, list) else [value]
+            yield from ((f"{prefix}{name}", key) for key in keys if isinstance(key, str))

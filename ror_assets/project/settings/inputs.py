@@ -1,0 +1,27 @@
+"""The user's files. Paths are relative to the project folder."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from ror_assets.project.settings.section import Section
+
+Paths = Annotated[tuple[Path, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Inputs(Section):
+    annotations: Path | None = None
+    """A file or a folder of annotated questions."""
+    videos: Path | None = None
+    """The folder that each `video_id` is relative to."""
+    test: Path | None = None
+    """Questions to answer in `out/submission.csv`."""
+    missing_videos: Literal["stop", "skip"] = "stop"
+    """`skip` goes on without unreadable videos; their test rows are answered without video and marked so."""
+    incident_videos: Paths = ()
+    """Dashcam clips to report on: a folder, a file or a list of them."""
+    heatmaps: Path | None = None
+    """A folder of gaze heatmap videos, named as the clips are."""
+    incident_references: Path | None = None
+    """A CSV of reference reports to score against."""

@@ -1,0 +1,44 @@
+"""A recipe: which model plays which role, and with what settings."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, StringConstraints
+
+from ror_assets.project.settings.answering import AnsweringSettings, GroundingSettings, JudgeSettings
+from ror_assets.project.settings.data import AuditSettings, SplitSettings
+from ror_assets.project.settings.frames import FrameSettings
+from ror_assets.project.settings.incidents import IncidentSettings
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.operations import AutomationSettings, ExecutionSettings, PromotionSettings
+from ror_assets.project.settings.scoring import ScoringSettings
+from ror_assets.project.settings.section import Section
+from ror_assets.project.settings.stores import StoreSettings
+from ror_assets.project.settings.traces import TraceSettings
+from ror_assets.project.settings.training import SpecialistSettings
+
+# A specialist's name becomes part of asset, table and registry names.
+SpecialistName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+
+
+class Recipe(Section):
+    seed: NonNegativeInt = 0
+    """Seeds the splits, training, sampling and resampling."""
+    models: dict[str, ModelSettings]
+    """The models, under the keys that roles refer to."""
+    frames: FrameSettings = FrameSettings()
+    audit: AuditSettings = AuditSettings()
+    splits: SplitSettings = SplitSettings()
+    traces: TraceSettings = TraceSettings()
+    specialists: dict[SpecialistName, SpecialistSettings] = Field(min_length=1)
+    """The specialists by name. `off` in place of one removes it."""
+    refit: bool = False
+    """Train each specialist again on all annotated videos, for the submission alone."""
+    answering: AnsweringSettings = AnsweringSettings()
+    judge: JudgeSettings
+    grounding: GroundingSettings = GroundingSettings()
+    scoring: ScoringSettings = ScoringSettings()
+    incidents: IncidentSettings = IncidentSettings()
+    promotion: PromotionSettings = PromotionSettings()
+    automation: AutomationSettings = AutomationSettings()
+    execution: ExecutionSettings = ExecutionSettings()
+    stores: StoreSettings = StoreSettings()

@@ -1,0 +1,38 @@
+"""How reasoning traces are rewritten."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from ror_assets.project.settings.section import Section
+
+
+class Floors(Section):
+    scene: PositiveInt = 8
+    """The fewest words in `<scene>`."""
+    query: PositiveInt = 8
+    """The fewest words in `<query>`."""
+    evidence: PositiveInt = 8
+    """The fewest words in `<evidence>`, its times aside."""
+    reason: PositiveInt = 8
+    """The fewest words in `<reason>`."""
+    conclusion: PositiveInt = 8
+    """The fewest words in `<conclusion>`."""
+
+
+class TraceSettings(Section):
+    model: str = "vlm"
+    """The writer: a key of `models`."""
+    style: Literal["whole", "guided"] = "guided"
+    """`whole` asks for the trace in one go, in thinking mode where there is one; `guided` leads a small model."""
+    floors: Floors = Floors()
+    retries: NonNegativeInt = 2
+    """Further attempts after a rejection. Then the original trace is kept, marked so."""
+    retry_temperature: float = Field(0.7, gt=0, le=2)
+    """The first attempt is greedy; later ones sample at this temperature."""
+    max_tokens: PositiveInt = 4096
+    """The budget of a `whole` trace, thinking included."""
+    sentence_tokens: PositiveInt = 32
+    """The budget of each sentence of a `guided` trace."""
+    observations: PositiveInt = 2
+    """Timestamped observations that the writer is asked for."""

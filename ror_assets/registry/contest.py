@@ -1,0 +1,65 @@
+"""Scores registered systems on the holdout videos that they have never seen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ror_assets.answering.system import answer_with
+from ror_assets.answering.windows import Window
+from ror_assets.dataset.items import Item
+from ror_assets.dataset.sources import source_groups
+from ror_assets.project.layout import Project
+from ror_assets.registry import gate
+from ror_assets.registry.promotion import Decision, already_champion, champion_version, decide
+from ror_assets.registry.systems import Bundle, Registered, fetch_system
+from ror_assets.registry.tracking import Registry
+from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.similarity import Similarity
+from ror_assets.scoring.tar import score_answers
+from ror_assets.video.records import Clip
+
+
+@dataclass(frozen=True)
+class Bench:
+    project: Project
+    holdout: Sequence[Item]
+    clips: Mapping[str, Clip]
+    similarity: Similarity
+    windows: Mapping[str, Window] | None = None
+
+    def unseen_by(self, *bundles: Bundle) -> list[Item]:
+        """The items on videos that share no source with any that these systems were trained or calibrated on."""
+        videos = {item.video_id: self.clips[item.video_id].video.digest for item in self.holdout}
+        fresh = set(videos)
+        for bundle in bundles:
+            seen = bundle.manifest.seen
+            contents = set(seen.values())
+            for group in source_groups(videos | seen, {key: one for key, one in (seen | videos).items() if one}):
+                if any(video_id in seen or videos[video_id] in contents for video_id in group):
+                    fresh -= set(group)
+        return [item for item in self.holdout if item.video_id in fresh]
+
+    def score(self, bundle: Bundle, items: Sequence[Item]) -> list[ItemScore]:
+        system, stores = bundle.manifest.system, self.project.stores
+        verdicts, _ = answer_with(system, bundle.folder, stores, items, self.clips, windows=self.windows)
+        answers = {verdict.item_id: verdict.answer for verdict in verdicts}
+        return score_answers("judged", "holdout", items, answers, self.similarity)
+
+
+def challenge(registry: Registry, challenger: Registered, bench: Bench, base: Sequence[ItemScore]) -> Decision:
+    """Compare the challenger with the champion, or with its untuned base if there is none, and act on the result."""
+    name, recipe = challenger.name, bench.project.recipe
+    rival = champion_version(registry, name)
+    if rival == challenger.version:
+        return already_champion(rival)
+    new = fetch_system(registry, challenger, bench.project)
+    old = None if rival is None else fetch_system(registry, Registered(name, rival), bench.project)
+    items = bench.unseen_by(new, old) if old else bench.unseen_by(new)
+    scores = bench.score(new, items)
+    if old:
+        ruling = gate.against_champion(bench.score(old, items), scores, recipe.scoring.resamples, recipe.seed)
+    else:
+        asked = {item.item_id for item in items}
+        untuned = [score for score in base if score.item_id in asked]
+        ruling = gate.against_base(untuned, scores, recipe.scoring.resamples, recipe.seed)
+    videos = {bench.clips[item.video_id].video.digest for item in items}
+    return decide(registry, name, challenger.version, rival, ruling, videos)

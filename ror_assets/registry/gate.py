@@ -1,0 +1,43 @@
+"""Whether a challenger has earned the champion's place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.significance import ENOUGH_VIDEOS, Comparison, compare
+
+
+@dataclass(frozen=True)
+class Ruling:
+    passed: bool
+    reason: str
+    comparison: Comparison | None = None
+    """The challenger minus its rival."""
+
+
+def against_base(base: Sequence[ItemScore], first: Sequence[ItemScore], resamples: int, seed: int) -> Ruling:
+    """The first system has nothing to displace, so a higher score is enough."""
+    if not first:
+        return Ruling(False, "No holdout video is left to score it on.")
+    gap = compare(base, first, resamples, seed)
+    side = "above" if gap.difference > 0 else "not above"
+    return Ruling(gap.difference > 0, f"The first system scores {side} its untuned base ({gap.difference:+.4f}).", gap)
+
+
+def against_champion(
+    champion: Sequence[ItemScore], challenger: Sequence[ItemScore], resamples: int, seed: int
+) -> Ruling:
+    if not challenger:
+        return Ruling(False, "Every holdout video was used to train or calibrate one of the two. Add annotated videos.")
+    gap = compare(champion, challenger, resamples, seed)
+    figures = f"{gap.difference:+.4f}, p = {gap.p_value:.3f}, {gap.videos} videos"
+    worse = [task for task, found in gap.by_task.items() if found.verdict == "worse"]
+    if gap.verdict == "too few to tell":
+        return Ruling(
+            False, f"Too few videos to tell ({figures}); it takes {ENOUGH_VIDEOS} that neither has seen.", gap
+        )
+    if gap.verdict != "better":
+        return Ruling(False, f"It is not significantly better than the champion ({figures}).", gap)
+    if worse:
+        return Ruling(False, f"It is better overall ({figures}), but significantly worse on {', '.join(worse)}.", gap)
+    return Ruling(True, f"It is significantly better than the champion ({figures}), and worse on no task.", gap)

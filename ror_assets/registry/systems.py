@@ -1,0 +1,115 @@
+"""A whole system as one version in MLflow: its adapters, its recipe, its routing table and the judge's calibration."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import requires
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from ror_assets.answering.system import System
+from ror_assets.errors import RorError
+from ror_assets.files import atomic_folder, digest, folder_digest, write_json
+from ror_assets.project.layout import FORMAT, Project
+from ror_assets.registry.promotion import champion_version
+from ror_assets.registry.tracking import Registry
+
+_ARTIFACT = "system"
+_BUNDLE = "bundle"
+_MANIFEST = "system.json"
+
+
+@dataclass(frozen=True)
+class Registered:
+    name: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    system: System
+    seen: dict[str, str]
+    """The content hash, by video id, of each video that it was trained or calibrated on."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A registered system's files on this machine."""
+
+    folder: Path
+    manifest: Manifest
+
+
+_MANIFEST_CODEC = TypeAdapter(Manifest)
+
+
+def register_system(
+    registry: Registry,
+    project: Project,
+    system: System,
+    seen: Mapping[str, str],
+    metrics: Mapping[str, float],
+    tags: Mapping[str, str],
+) -> Registered:
+    """Registering the same system again adds no version."""
+    name, manifest = project.recipe.promotion.name, Manifest(FORMAT, system, dict(seen))
+    weights = [folder_digest(project.root / specialist.adapter) for specialist in system.specialists]
+    labels = {**tags, "system_digest": digest(system.output_settings(), seen, weights), "data_digest": digest(seen)}
+    with registry.lock:
+        for version in registry.versions(name):
+            if version.tags.get("system_digest") == labels["system_digest"]:
+                return Registered(name, int(version.version))
+        with registry.run(name, labels) as run_id, tempfile.TemporaryDirectory() as scratch:
+            for key, value in metrics.items():
+                registry.client.log_metric(run_id, key, value)
+            registry.client.log_dict(run_id, project.recipe.model_dump(mode="json"), "recipe.json")
+            registry.client.log_artifacts(run_id, str(_save_model(Path(scratch), project.root, manifest)), _ARTIFACT)
+            return Registered(name, registry.add_version(name, run_id, _ARTIFACT, labels))
+
+
+def _save_model(scratch: Path, root: Path, manifest: Manifest) -> Path:
+    import mlflow.pyfunc
+
+    for specialist in manifest.system.specialists:
+        shutil.copytree(root / specialist.adapter, scratch / _BUNDLE / specialist.adapter)
+    write_json(scratch / _BUNDLE / _MANIFEST, manifest)
+    # This package is on no index, so naming it would have MLflow install whatever else bears the name.
+    needs = [requirement for requirement in requires("reason-or-recite") or [] if "extra ==" not in requirement]
+    mlflow.pyfunc.save_model(
+        scratch / _ARTIFACT,
+        loader_module="ror_assets.registry.pyfunc",
+        data_path=str(scratch / _BUNDLE),
+        pip_requirements=needs,
+    )
+    return scratch / _ARTIFACT
+
+
+def fetch_system(registry: Registry, registered: Registered, project: Project) -> Bundle:
+    """The version's files, downloaded into the project's stores once."""
+    run_id = registry.client.get_model_version(registered.name, str(registered.version)).run_id
+    folder, inside = project.stores.root / "systems" / digest(run_id)[:16], f"{_ARTIFACT}/data/{_BUNDLE}"
+    if not folder.exists():
+        with atomic_folder(folder) as draft:
+            registry.client.download_artifacts(run_id, inside, str(draft))
+    return open_bundle(folder / inside)
+
+
+def fetch_champion(project: Project) -> Bundle:
+    registry, name = Registry(project.mlflow), project.recipe.promotion.name
+    version = champion_version(registry, name)
+    if version is None:
+        raise RorError(f"`{name}` has no champion yet. Run `ror promote` first.")
+    return fetch_system(registry, Registered(name, version), project)
+
+
+def open_bundle(folder: Path) -> Bundle:
+    try:
+        manifest = _MANIFEST_CODEC.validate_json((folder / _MANIFEST).read_bytes())
+    except ValidationError:
+        manifest = None
+    if manifest is None or manifest.format > FORMAT:
+        raise RorError(f"{folder / _MANIFEST} is damaged, or was written by a newer release. Upgrade reason-or-recite.")
+    return Bundle(folder, manifest)
