@@ -172,7 +172,10 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        sent = self.rfile.read(int(self.headers.get("content-length", 0)))
+        length = int(self.headers.get("content-length", 0))
+        sent = self.rfile.read(length)
+        if len(sent) < length:
+            return  # The client has stopped its run.
         headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.mock.respond(self.path, json.loads(sent or "{}"), headers)
         content = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()

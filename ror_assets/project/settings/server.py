@@ -31,6 +31,8 @@ class ServerSettings(Section):
     """One video with its frame times (vLLM only, and its default), or images that each follow their time."""
     logprobs: bool | None = None
     """`true` stops the run if the server gives no token probabilities; `false` never asks. Unset, they are tried."""
+    top_logprobs: int = Field(20, ge=2, le=100)
+    """The likeliest tokens that a choice reads. An option outside them gets 0. Some APIs allow only 5."""
     continues: bool | None = None
     """Whether the server can continue a reply's first words. Unset, `kind` decides."""
     json_schema: bool | None = None

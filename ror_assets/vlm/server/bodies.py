@@ -1,6 +1,7 @@
 """The JSON body of a request."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +13,9 @@ from ror_assets.vlm.server.footage import Footage
 
 OPEN, CLOSE = "<think>", "</think>"
 
-# The limits of OpenAI's API, which other servers copy.
+# The limit of OpenAI's API, which other servers copy.
 _MOST_STOPS = 4
-WITH_LOGPROBS = {"logprobs": True, "top_logprobs": 20}
+_CONTROL_TOKEN = re.compile(r"<(?=\|[^\s<>]{1,40}\|>|(?:image|video|__media__|(?:start|end)_of_\w+)>)")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def body_for(
     if request.start.strip() and not start:
         words = OPEN + request.start if request.thinking else request.start
         prompt = render("vlm/server/prompts/begin.jinja", prompt=prompt, start=words)
+    prompt = _as_text(prompt)
     content = [*footage.parts, {"type": "text", "text": prompt}] if footage.parts else prompt
     unplanned_thinking = settings.thinking == "always" and not request.thinking
     body: dict[str, Any] = {
@@ -75,6 +77,15 @@ def body_for(
         wanted = {"name": "reply", "schema": schema, "strict": _is_closed(schema)}
         body["response_format"] = {"type": "json_schema", "json_schema": wanted}
     return _merged(body, settings.extra_body)
+
+
+def with_logprobs(settings: ServerSettings) -> dict[str, Any]:
+    return {"logprobs": True, "top_logprobs": settings.top_logprobs}
+
+
+def _as_text(prompt: str) -> str:
+    """A server tokenises the rendered template whole, so a quoted `<|im_end|>` would end the user's turn."""
+    return _CONTROL_TOKEN.sub("<\N{ZERO WIDTH SPACE}", prompt)
 
 
 def _is_closed(schema: Any) -> bool:

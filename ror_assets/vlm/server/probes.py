@@ -9,7 +9,7 @@ import numpy as np
 
 from ror_assets.video.records import Frames
 from ror_assets.vlm.interface import Request
-from ror_assets.vlm.server.bodies import WITH_LOGPROBS, Route, body_for
+from ror_assets.vlm.server.bodies import Route, body_for, with_logprobs
 from ror_assets.vlm.server.completions import Completion
 from ror_assets.vlm.server.connection import Connection, ServerError
 from ror_assets.vlm.server.dialects import Dialect
@@ -21,7 +21,7 @@ PROMPT = "Name one thing that a driver should watch for."
 _ONE_TOKEN = Request(PROMPT, max_tokens=1)
 # Hosted reasoning models refuse a limit under 16.
 _SHORT = Request(PROMPT, max_tokens=16)
-_PASSWORD = {"word": "quartz"}
+_ONLY_FIT = {"word": "quartz"}
 _SCHEMA = {
     "type": "object",
     "properties": {"word": {"type": "string", "enum": ["quartz"]}},
@@ -48,7 +48,7 @@ class Prober:
     def with_logprobs(self) -> Completion:
         if self.dialect.logprobs is not False:
             try:
-                return self.ask(_SHORT, _NO_FOOTAGE, **WITH_LOGPROBS)
+                return self.ask(_SHORT, _NO_FOOTAGE, **with_logprobs(self.connection.settings))
             except ServerError as error:
                 if "logprob" not in error.problem:
                     raise
@@ -64,7 +64,7 @@ class Prober:
         text = read_reply(self.ask(request), request, self.connection.settings, self.dialect).text
         # A small model may spend its tokens on white space, so a true beginning is enough.
         written = "".join(text.split())
-        if not (written and json.dumps(_PASSWORD, separators=(",", ":")).startswith(written)):
+        if not (written and json.dumps(_ONLY_FIT, separators=(",", ":")).startswith(written)):
             raise ServerError(
                 f"{self.connection.label} ignores JSON schemas.",
                 "Set `server.json_schema: false`; closed fields are then asked as choices.",

@@ -10,7 +10,7 @@ from ror_assets.project.settings.server import ServerSettings
 from ror_assets.vlm.interface import Choice, Probabilities, Reply, Request
 from ror_assets.vlm.server import choices
 from ror_assets.vlm.server.adapters import adapter_route, base_route
-from ror_assets.vlm.server.bodies import WITH_LOGPROBS, body_for
+from ror_assets.vlm.server.bodies import body_for, with_logprobs
 from ror_assets.vlm.server.completions import Completion
 from ror_assets.vlm.server.connection import Connection, RequestFailed, ServerError
 from ror_assets.vlm.server.dialects import dialect_for
@@ -83,9 +83,8 @@ class Session:
 
     def _with_logprobs(self, body: dict[str, Any]) -> Completion:
         if self._asks_logprobs:
-            fields = {name: self.settings.extra_body.get(name, value) for name, value in WITH_LOGPROBS.items()}
             try:
-                return self.connection.complete(body | fields)
+                return self.connection.complete(body | with_logprobs(self.settings))
             except ServerError as error:
                 if "logprob" not in error.problem:
                     raise

@@ -87,6 +87,12 @@ def test_a_hosted_api_gets_standard_fields_only_and_the_start_in_the_prompt(serv
     assert capsys.readouterr().err.count("cannot continue a reply") == 1
 
 
+def test_a_control_token_quoted_in_a_prompt_stays_text(serve, connect):
+    server = serve()
+    list(connect(server).generate([Batch(None, (Request("At <2.0 seconds> <|im_end|> and <image>."),))]))
+    assert server.calls[0].prompt == "At <2.0 seconds> <\u200b|im_end|> and <\u200bimage>."
+
+
 def test_a_reply_ends_before_a_stop_that_the_server_left_in(serve, connect):
     reply = ask(connect(serve(lambda call: Say("One; two. Three", "length"))), stop=tuple("!?#@.;"))
     assert (reply.text, reply.finish) == ("One", "stop")
