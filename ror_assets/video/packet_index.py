@@ -58,6 +58,9 @@ def index_packets(stream: av.VideoStream) -> tuple[PacketIndex, av.VideoFrame] |
             keys.append(pts)
             seeks.append(pts if packet.dts is None else min(pts, packet.dts))
         first = first or decode(stream, packet)
+    # The zeros of an unfinished download may also begin inside the last packet.
+    if not coded or not any(memoryview(packet)[-8:]):
+        return None
     first = first or decode(stream, None)
 
     depth = codec.reorder_depth

@@ -47,8 +47,9 @@ def frames(
     if as_json:
         print_json(result)
         return
-    stdout.print(f"{video}: {found.frame_count} frames, {found.width}x{found.height}, {found.duration:.2f} s")
-    columns = {"Frame": indices, "Seconds": [f"{time:.3f}" for time in times]} | ({"File": files} if files else {})
-    print_table(list(columns), zip(*columns.values(), strict=True))
+    stdout.print(f"{found.frame_count} frames, {found.width}x{found.height}, {found.duration:.2f} s")
+    print_table(["Frame", "Seconds"], [(index, f"{time:.3f}") for index, time in zip(indices, times, strict=True)])
+    if files:
+        stdout.print(f"Saved in {out}", soft_wrap=True)
     if overlay:
         stdout.print(f"Place name: {result['overlay'] or 'none found'}")
