@@ -22,6 +22,7 @@ _CHATML = (
     "{% if add_generation_prompt %}<|im_start|>assistant{{ '\\n' }}AFTER{% endif %}"
 )
 _PLAIN_TEMPLATE = _CHATML.replace("BEFORE", "").replace("AFTER", "")
+_CHATML = _CHATML.replace("{{ part.text }}", "{{ part.text | trim }}")
 _THINKING_TEMPLATE = _CHATML.replace(
     "BEFORE",
     "{% if message.role == 'assistant' %}"

@@ -14,11 +14,11 @@ class ModelSettings(Section):
     name: str
     """A Hugging Face model id or a folder."""
     revision: str | None = None
-    """A branch, tag or commit on the hub."""
+    """A branch, tag or commit on the hub. A model that is already cached is used as it is: name a commit to update."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """`auto` is bf16 on a GPU and fp32 on a CPU."""
     quantization: Literal["nf4"] | None = None
-    """`nf4` loads the language model in 4 bits."""
+    """`nf4` loads the language model in 4 bits. The vision tower stays as it is."""
     device: str = "auto"
     """`auto`, `cpu` or a torch device such as `cuda:1`."""
     batch_size: PositiveInt = 16

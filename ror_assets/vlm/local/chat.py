@@ -40,6 +40,7 @@ class Chat:
         answered = self._render([self._message("user", _PROMPT), self._message("assistant", _ANSWER)], thinking=False)
         before, _, after = answered.partition(_ANSWER)
         self._gap = " " if before == f"{asked} " else ""
+        self._trims = f" {_PROMPT} " not in self._render([self._message("user", f" {_PROMPT} ")], thinking=False)
         ending = [index for index in self._encode(after) if index in self._controls]
         self.end_of_turn: int = ending[0] if ending else self.tokenizer.eos_token_id
 
@@ -60,7 +61,8 @@ class Chat:
         """From the end of the prefix to where the reply begins."""
         before, after = self._around(thinking)
         anchor = self._controls[prefix[-1]] if prefix else ""
-        return self._with_text(anchor + lead + before, prompt.strip(), after)[1 if prefix else 0 :]
+        prompt = prompt.strip() if self._trims else prompt
+        return self._with_text(anchor + lead + before, prompt, after)[1 if prefix else 0 :]
 
     def start(self, text: str, thinking: bool) -> Ids:
         """A reply's first words. They may close the think block."""

@@ -1,4 +1,4 @@
-"""Lays out the language model's weights for decoding on a CPU, where each step waits on reading them from memory."""
+"""Rebuilds a language model's layers for answering on a CPU: the same fp32 sums, with less reading and fewer calls."""
 
 from typing import Any
 
@@ -6,87 +6,90 @@ import psutil
 import torch
 from torch import Tensor, nn
 
-from ror_assets.vlm.local.loading import import_bitsandbytes
 from ror_assets.vlm.local.network import Network
-
-# A weight published in bf16 fits fp16 to within half of fp16's smallest step, which is fp32's own rounding near 1.
-_HALF_ERROR = 2.0**-25
-_USUAL_ROWS = 16
-
-
-class HalfLinear(nn.Module):
-    """Reads its weights as fp16, and multiplies and adds in fp32."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, low_rank: tuple[Tensor, Tensor] | None) -> None:
-        super().__init__()
-        self._packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
-        self._low_rank = low_rank
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs = torch.ops.quantized.linear_dynamic_fp16.default(inputs, self._packed)
-        if self._low_rank:
-            down, up = self._low_rank
-            outputs.view(-1, up.shape[1]).addmm_(inputs.reshape(-1, down.shape[0]) @ down, up)
-        return outputs
-
-
-class BlockedLinear(nn.Module):
-    """Keeps fp32 weights in oneDNN's blocks. The default product rearranges them on every call."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, low_rank: tuple[Tensor, Tensor] | None) -> None:
-        super().__init__()
-        if low_rank:
-            weight = weight.addmm(low_rank[1].T, low_rank[0].T)
-        self._packed, self._bias = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS), bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise.default(inputs, self._packed, self._bias, "none", [], "")
+from ror_assets.vlm.local.packing import PackedLinear, can_pack, is_4bit, pack
+from ror_assets.vlm.local.rows import attention
 
 
 def pack_for_decoding(network: Network) -> None:
-    """Swap each linear layer for one that gives the same fp32 result faster. The network cannot train afterwards."""
+    """The network cannot train afterwards."""
     usable = torch.backends.mkldnn.is_available() and "fbgemm" in torch.backends.quantized.supported_engines
     if not (usable and network.device.type == "cpu" and network.model.dtype == torch.float32):
         return
-    if _unpacked_bytes(network.decoder) > psutil.virtual_memory().available / 2:
+    decoder = network.decoder
+    # bitsandbytes unpacks a whole 4-bit weight at every step. Doing so once is far faster, where there is room.
+    unpacked = sum(4 * layer.in_features * layer.out_features for layer in decoder.modules() if is_4bit(layer))
+    if unpacked > psutil.virtual_memory().available / 2:
         return
-    _pack_children(network.decoder.layers)
-    network.model.set_output_embeddings(_packed(network.head) or network.head)
+    is_llama = decoder.config.model_type == "llama"
+    if is_llama and all(can_pack(linear) for layer in decoder.layers for linear in _linears(layer)):
+        for place in range(len(decoder.layers)):
+            decoder.layers[place] = FusedLlamaLayer(decoder.layers[place])
+        decoder.rotary_emb.register_forward_hook(_signed_rotation)
+    else:
+        _pack_children(decoder.layers)
+    if can_pack(network.head):
+        network.model.set_output_embeddings(PackedLinear(network.head))
 
 
-def _unpacked_bytes(decoder: nn.Module) -> int:
-    """bitsandbytes unpacks a whole 4-bit weight at every step. Doing so once needs this much room."""
-    return sum(4 * layer.in_features * layer.out_features for layer in decoder.modules() if _is_4bit(layer))
+class FusedLlamaLayer(nn.Module):
+    """At a small model's size, transformers' many small operations take as long as the products between them."""
+
+    is_causal = True
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        query, key, value, output, gate, up, down = _linears(layer)
+        self.query_key_value, self.output = pack([query, key, value]), pack([output])
+        self.gate_up, self.down = pack([gate, up]), pack([down])
+        self.activation = layer.mlp.act_fn.forward
+        self.scales = layer.input_layernorm.weight.data, layer.post_attention_layernorm.weight.data
+        self.epsilon = torch.tensor(layer.input_layernorm.variance_epsilon)
+        original = layer.self_attn
+        self.layer_idx, self.num_key_value_groups = original.layer_idx, original.num_key_value_groups
+        self.width, self.scaling = original.head_dim, original.scaling
+        self.heads = original.config.num_attention_heads, original.config.num_key_value_heads
+
+    def forward(
+        self,
+        hidden: Tensor,
+        position_embeddings: tuple[Tensor, Tensor],
+        attention_mask: Tensor | None,
+        cache: Any,
+        rows: Any = None,
+    ) -> Tensor:
+        size, tokens, _ = hidden.shape
+        cosine, signed_sine = position_embeddings
+        heads = self.query_key_value(self._norm(hidden, self.scales[0])).view(size, tokens, -1, self.width)
+        turning, values = heads.transpose(1, 2).split_with_sizes((sum(self.heads), self.heads[1]), dim=1)
+        turned = turning.roll(self.width // 2, -1).mul_(signed_sine).addcmul_(turning, cosine)
+        query, keys = turned.split_with_sizes(self.heads, dim=1)
+        keys, values = cache.update(keys, values, self.layer_idx)
+        attended, _ = attention(self, query, keys, values, attention_mask, rows=rows, scaling=self.scaling)
+        hidden = self.output(attended.reshape(size, tokens, -1)).add_(hidden)
+        gate, up = self.gate_up(self._norm(hidden, self.scales[1])).chunk(2, dim=-1)
+        return self.down(self.activation(gate).mul_(up)).add_(hidden)
+
+    def _norm(self, hidden: Tensor, scale: Tensor) -> Tensor:
+        length = torch.linalg.vector_norm(hidden, dim=-1, keepdim=True)
+        return hidden.mul(self.epsilon.addcmul(length, length, value=1 / len(scale)).rsqrt_()).mul_(scale)
 
 
-def _is_4bit(layer: nn.Module) -> bool:
-    return type(layer).__name__ == "Linear4bit" and isinstance(layer, nn.Linear)
+def _signed_rotation(_: nn.Module, __: object, rotation: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+    """Rotating swaps a head's halves and negates one. With the sign in the sine, one roll does it."""
+    cosine, sine = rotation
+    first, second = sine.chunk(2, dim=-1)
+    return cosine[:, None], torch.cat([-first, second], dim=-1)[:, None]
+
+
+def _linears(layer: Any) -> tuple[nn.Module, ...]:
+    heads, mlp = layer.self_attn, layer.mlp
+    return heads.q_proj, heads.k_proj, heads.v_proj, heads.o_proj, mlp.gate_proj, mlp.up_proj, mlp.down_proj
 
 
 def _pack_children(parent: nn.Module) -> None:
-    for name in [name for name, _ in parent.named_children()]:
-        child = getattr(parent, name)
-        if packed := _packed(child):
-            setattr(parent, name, packed)
+    for name, child in list(parent.named_children()):
+        if can_pack(child):
+            setattr(parent, name, PackedLinear(child))
         elif not hasattr(child, "base_layer"):
             _pack_children(child)
-
-
-def _packed(layer: Any) -> nn.Module | None:
-    low_rank = None
-    if _is_plain_lora(layer):
-        (name,) = layer.active_adapters
-        down, up = layer.lora_A[name].weight, layer.lora_B[name].weight * layer.scaling[name]
-        layer, low_rank = layer.base_layer, (down.T.contiguous(), up.T.contiguous())
-    if _is_4bit(layer):
-        weight = import_bitsandbytes().functional.dequantize_4bit(layer.weight.data, layer.weight.quant_state).float()
-    elif type(layer) is nn.Linear:
-        weight = layer.weight.data
-    else:
-        return None
-    fits_half = all(float((part.half() - part).abs().max()) <= _HALF_ERROR for part in weight.split(256))
-    return (HalfLinear if fits_half else BlockedLinear)(weight, layer.bias, low_rank)
-
-
-def _is_plain_lora(layer: Any) -> bool:
-    return hasattr(layer, "lora_A") and not layer.lora_variant and not any(layer.lora_bias.values())

@@ -13,7 +13,10 @@ from ror_assets.vlm.local.features import Prefix
 from ror_assets.vlm.local.network import Network
 from ror_assets.vlm.local.past import Past
 from ror_assets.vlm.local.rows import ATTENTION, Rows
+from ror_assets.vlm.local.runs import Runs
 from ror_assets.vlm.local.writer import Writer
+
+_SHORT_SUFFIX = 96
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class SharedEngine:
     def __init__(self, network: Network) -> None:
         self._network = network
         network.decoder.config._attn_implementation = ATTENTION
+        self._is_hybrid = any(hasattr(layer, "linear_attn") for layer in network.decoder.layers)
         self._prefix: Prefix | None = None
         self._shared = Past()
         self._suffixes: dict[Ids, Past] = {}
@@ -52,7 +56,7 @@ class SharedEngine:
                 row.writer.pick(logits)
             for place in reversed(range(len(rows))):
                 if (row := rows[place]).writer.finish:
-                    if row.prefix is self._prefix and not cache.recurrent:
+                    if row.prefix is self._prefix and not self._is_hybrid:
                         self._remember((*row.suffix, *row.writer.ids[:-1]), cache.own(place))
                     cache.drop(place)
                     rows[place] = rows[-1]
@@ -67,37 +71,69 @@ class SharedEngine:
             hidden = network.through_layers(embeddings, positions, cache, mask=None, rows=cache)[:, 0]
 
     def _begin(self, rows: Sequence[Row]) -> tuple[Tensor, Rows]:
-        together = all(row.prefix is rows[0].prefix for row in rows)
-        hidden, pasts = [], []
+        """Each row's last hidden state, and the cache to decode from."""
+        if all(row.prefix is rows[0].prefix for row in rows):
+            hidden, pasts = zip(*self._prefill_all(rows[0].prefix, [row.suffix for row in rows]), strict=True)
+            return torch.cat(hidden), Rows(self._shared, pasts)
+        # Rows of different clips have nothing to share, so each carries its own prefix.
+        lasts, wholes = [], []
         for row in rows:
             last, own = self._prefill(row.prefix, row.suffix, last=1)
-            hidden.append(last)
-            pasts.append(own if together else self._shared.then(own))
-        return torch.cat(hidden), Rows(self._shared if together else Past(), pasts)
+            lasts.append(last)
+            wholes.append(self._shared.then(own))
+        return torch.cat(lasts), Rows(Past(), wholes)
+
+    def _watch(self, prefix: Prefix) -> None:
+        if prefix is not self._prefix:
+            self._prefix, self._shared, self._suffixes = None, Past(), {}
+            _, self._shared = self._network.run(*self._network.embed_prefix(prefix))
+            self._prefix = prefix
 
     def _prefill(self, prefix: Prefix, suffix: Ids, last: int) -> tuple[Tensor, Past]:
         """The `last` hidden states of a suffix, and what it adds to the prefix."""
-        network = self._network
-        if prefix is not self._prefix:
-            self._prefix, self._shared, self._suffixes = None, Past(), {}
-            _, self._shared = network.run(*network.embed_prefix(prefix))
-            self._prefix = prefix
-        known = self._recall(suffix[:-last])
-        embeddings, positions = network.embed_suffix(prefix, suffix[known.length :], skipped=known.length)
-        hidden, past = network.run(embeddings, positions, self._shared.then(known))
+        self._watch(prefix)
+        known = self._past_of(*self._longest_known(suffix[:-last]))
+        embeddings, positions = self._network.embed_suffix(prefix, suffix[known.length :], skipped=known.length)
+        hidden, past = self._network.run(embeddings, positions, self._shared.then(known))
         own = past.tokens(self._shared.length, past.length)
         self._remember(suffix, own)
         return hidden[0, -last:], own
 
-    def _recall(self, ids: Ids) -> Past:
-        """The longest beginning of `ids` that has already been through the layers."""
-        length, best = 0, Past()
-        for known, past in self._suffixes.items():
-            common = common_length(known, ids)
-            # Linear attention's state is that of the last token, so only a whole suffix can be continued.
-            if common > length and (common == len(known) or not past.recurrent):
-                length, best = common, past
-        return best.tokens(0, length)
+    def _prefill_all(self, prefix: Prefix, suffixes: Sequence[Ids]) -> list[tuple[Tensor, Past]]:
+        """A long suffix goes alone, so that the next can reuse the words they begin with. Short ones go together."""
+        self._watch(prefix)
+        done: dict[Ids, tuple[Tensor, Past]] = {}
+        short: dict[Ids, Past] = {}
+        for suffix in dict.fromkeys(suffixes):
+            known, length = self._longest_known(suffix[:-1])
+            if self._is_hybrid or len(suffix) - length > _SHORT_SUFFIX:
+                done[suffix] = self._prefill(prefix, suffix, last=1)
+            else:
+                short[suffix] = self._past_of(known, length)
+        if short:
+            done |= self._prefill_together(prefix, short)
+        return [done[suffix] for suffix in suffixes]
+
+    def _prefill_together(self, prefix: Prefix, known: dict[Ids, Past]) -> dict[Ids, tuple[Tensor, Past]]:
+        network = self._network
+        pieces = [network.embed_suffix(prefix, ids[past.length :], past.length) for ids, past in known.items()]
+        embeddings, positions = (torch.cat(parts, dim=1) for parts in zip(*pieces, strict=True))
+        lengths = [len(ids) - past.length for ids, past in known.items()]
+        cache = Runs(self._shared, list(known.values()), lengths, like=embeddings)
+        hidden = network.through_layers(embeddings, positions, cache, mask=None, rows=cache)[0].split(lengths)
+        for ids, own in zip(known, cache.own, strict=True):
+            self._remember(ids, own)
+        return {ids: (run[-1:], own) for ids, run, own in zip(known, hidden, cache.own, strict=True)}
+
+    def _longest_known(self, ids: Ids) -> tuple[Ids, int]:
+        """The kept suffix that `ids` can reuse most of, and how many tokens that is."""
+        usable = [(known, common_length(known, ids)) for known in self._suffixes]
+        if self._is_hybrid:  # Linear attention's state is that of the last token, so a suffix cannot be cut short.
+            usable = [(known, length) for known, length in usable if length == len(known)]
+        return max(usable, key=lambda match: match[1], default=((), 0))
+
+    def _past_of(self, known: Ids, length: int) -> Past:
+        return self._suffixes[known].tokens(0, length) if length else Past()
 
     def _remember(self, ids: Ids, past: Past) -> None:
         others = [(known, kept) for known, kept in self._suffixes.items() if known != ids[: len(known)]]

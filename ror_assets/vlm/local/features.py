@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
@@ -44,7 +45,10 @@ class FeatureStore:
         path = self._folder.get(self._name(clip))
         if path is None:
             return None
-        stored = load(path.read_bytes())
+        try:
+            stored = load(path.read_bytes())
+        except (OSError, SafetensorError):  # Swept by another process, or damaged: it is computed again.
+            return None
         lead = bytes(stored["lead"].tolist()).decode()
         return Prefix(tuple(stored["ids"].tolist()), lead, stored["positions"], stored["features"])
 

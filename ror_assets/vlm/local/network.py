@@ -19,7 +19,7 @@ from ror_assets.vlm.local.chat import Chat, Ids
 from ror_assets.vlm.local.checkpoint import locate, resolve_precision
 from ror_assets.vlm.local.features import FeatureStore, Prefix
 from ror_assets.vlm.local.loading import adapts_vision, attach_adapter, load_pretrained
-from ror_assets.vlm.local.past import Fork, Past
+from ror_assets.vlm.local.past import Fork, Past, causal_mask
 
 
 class Network:
@@ -154,9 +154,7 @@ class Network:
         tokens = embeddings.shape[1]
         if not tokens:
             return embeddings, past
-        mask = None
-        if past.length:
-            mask = embeddings.new_full((tokens, past.length + tokens), -torch.inf).triu(past.length + 1)[None, None]
+        mask = causal_mask(past.length, tokens, embeddings) if past.length else None
         fork = Fork(past)
         return self.through_layers(embeddings, positions, fork, mask), fork.after(tokens)
 

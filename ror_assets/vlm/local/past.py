@@ -35,6 +35,11 @@ class Past:
         return Past(self.length + later.length, keys, values, later.convolution, later.recurrent)
 
 
+def causal_mask(earlier: int, tokens: int, like: Tensor) -> Tensor:
+    """Lets each of `tokens` see all the `earlier` ones, those before it and itself."""
+    return like.new_full((tokens, earlier + tokens), -torch.inf).triu(earlier + 1)[None, None]
+
+
 class Fork:
     """Stands in for transformers' cache during one pass.
 

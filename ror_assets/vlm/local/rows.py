@@ -10,18 +10,20 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from ror_assets.vlm.local.past import Fork, Past
+from ror_assets.vlm.local.runs import Runs
 
 ATTENTION = "shared_prefix"
 _SPARE_COLUMNS = 64
 
 
-def _attention(module: Any, query: Tensor, *arguments: Any, rows: "Rows | None" = None, **options: Any) -> Any:
+def attention(module: Any, query: Tensor, *arguments: Any, rows: "Rows | Runs | None" = None, **options: Any) -> Any:
+    """Ordinary attention, unless the pass names a cache that attends by itself."""
     if rows is None:
         return sdpa_attention_forward(module, query, *arguments, **options)
     return rows.attend(module.layer_idx, query * options["scaling"]), None
 
 
-AttentionInterface.register(ATTENTION, _attention)
+AttentionInterface.register(ATTENTION, attention)
 AttentionMaskInterface.register(ATTENTION, sdpa_mask)
 
 

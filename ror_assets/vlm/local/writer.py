@@ -15,6 +15,11 @@ QUOTE_TOKENS = 6
 _LIKELY_TOKENS = 256
 
 
+def _greedy(logits: Tensor) -> int:
+    # On a CPU, NumPy's argmax is several times faster than torch's.
+    return int(logits.float().numpy().argmax() if logits.is_cpu else logits.argmax())
+
+
 class Writer:
     def __init__(self, request: Request, chat: Chat, ends: Set[int], prompt_tokens: int, context: int) -> None:
         self.ids: list[int] = []
@@ -36,7 +41,7 @@ class Writer:
         """Add the next token, given one row of logits."""
         if banned := self._quotes.get(self._recent):
             logits = logits.index_fill(0, torch.tensor(list(banned), device=logits.device), -torch.inf)
-        token = self._sample(logits) if self._request.temperature > 0 else int(logits.argmax())
+        token = self._sample(logits) if self._request.temperature > 0 else _greedy(logits)
         self.ids.append(token)
         self._recent = (*self._recent, token)[-QUOTE_TOKENS + 1 :]
         if token in self._ends or self._reached_stop():

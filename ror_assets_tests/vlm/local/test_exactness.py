@@ -11,12 +11,17 @@ from ror_assets.project.settings.model import ModelSettings
 from ror_assets.video.frames import decode_clip
 from ror_assets.vlm.interface import Batch, Choice, Request
 from ror_assets.vlm.local.checkpoint import locate
-from ror_assets.vlm.local.cpu import BlockedLinear, HalfLinear
 from ror_assets.vlm.local.model import LocalModel
 from ror_assets.vlm.local.network import Network
+from ror_assets.vlm.local.packing import BlockedProduct, HalfProduct
 from ror_assets_tests.vlm.local.peer import Peer
 
-PROMPTS = ("Does a car stop?", "Does a car stop at the junction, or turn left?\nA. Yes\nB. No", "?", "Describe it.")
+PROMPTS = (
+    "Does a car stop?",
+    "Does a car stop at the junction, or turn left?\nA. Yes\nB. No",
+    "?",
+    "Describe it. " * 30,
+)
 DECODER = r".*(language|text)_model.*_proj(_qkv|_z|_a|_b)?"
 
 
@@ -92,7 +97,7 @@ def test_an_adapter_equals_peft(name, quantization, tiny, stores, clips, tmp_pat
         module.support_avx512bf16_for_cpu = False
     model = LocalModel(settings, stores, peer.adapt(tmp_path / "adapter", DECODER))
     assert assert_same_as(peer, model, clips[0], lengths=(9, 12))[0] != base[0]
-    assert isinstance(model.load().network.decoder.layers[0].mlp.up_proj, BlockedLinear)
+    assert isinstance(model.load().network.head.product, BlockedProduct)
 
 
 def test_weights_published_in_bf16_are_read_as_fp16_with_the_same_result(tiny, stores, clips, tmp_path):
@@ -103,7 +108,7 @@ def test_weights_published_in_bf16_are_read_as_fp16_with_the_same_result(tiny, s
     settings = ModelSettings(name=str(tmp_path / "model"), device="cpu")
     model = LocalModel(settings, stores, peer.adapt(tmp_path / "adapter", DECODER))
     assert_same_as(peer, model, clips[0])
-    assert isinstance(model.load().network.decoder.layers[0].mlp.up_proj, HalfLinear)
+    assert isinstance(model.load().network.decoder.layers[0].gate_up, HalfProduct)
 
 
 @pytest.mark.parametrize("name", ["qwen", "smolvlm"])

@@ -1,0 +1,122 @@
+"""What the model is shown, and what is loaded."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from ror_assets.errors import RorError
+from ror_assets.project.settings.frames import FrameSettings
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.video.records import Frames
+from ror_assets.vlm.local.network import Network
+from ror_assets_tests.vlm.local.peer import Peer
+
+PROMPT = "Does a car stop?\nAnswer yes or no."
+
+
+def ids_of(inputs):
+    return tuple(inputs["input_ids"][0].tolist())
+
+
+@pytest.mark.parametrize(("name", "thinking"), [("qwen", False), ("qwen", True), ("smolvlm", False), ("llama", False)])
+def test_prompts_and_targets_equal_the_chat_template_token_for_token(name, thinking, tiny, stores, clips):
+    network, peer = Network(tiny(name), stores), Peer(tiny(name).name, sees=name != "llama")
+    trace = "<scene>A junction.</scene>" if thinking else None
+    reply = {"role": "assistant", "content": [{"type": "text", "text": "Yes."}] if peer.sees else "Yes."}
+    for clip in (clips[0], None) if peer.sees else (None,):
+        prefix = network.prefix(clip)
+        asked = prefix.ids + network.suffix_ids(prefix, PROMPT, thinking)
+        assert asked == ids_of(peer.inputs(clip, PROMPT, thinking))
+        whole = ids_of(peer.inputs(clip, PROMPT, reply=reply | {"reasoning_content": trace or ""}))
+        assert asked + network.target_ids("Yes.", trace) == whole[:-1]  # The template ends a turn with a line break.
+
+
+@pytest.mark.parametrize("name", ["qwen", "smolvlm"])
+def test_a_start_that_closes_the_think_block_is_tokenised_as_in_training(name, tiny, stores):
+    network = Network(tiny(name), stores)
+    prefix = network.prefix(None)
+    trained = network.suffix_ids(prefix, PROMPT, thinking=True) + network.target_ids("Yes", "A car.")
+    assert network.suffix_ids(prefix, PROMPT, thinking=True, start="A car.\n</think>\n\nYes") == trained[:-1]
+    assert network.chat.text(trained).endswith("<think>\nA car.\n</think>\n\nYes")
+
+
+@pytest.mark.parametrize("name", ["qwen", "smolvlm"])
+def test_control_tokens_spelt_in_text_stay_text(name, tiny, stores, clips):
+    network = Network(tiny(name), stores)
+    tokenizer, prefix = network.chat.tokenizer, network.prefix(clips[0])
+    controls = set(tokenizer.added_tokens_decoder)
+    spelt = " ".join(tokenizer.convert_ids_to_tokens(sorted(controls))) + " <video> {{ 1 + 1 }}"
+
+    def conversation(text):
+        return network.suffix_ids(prefix, text, thinking=True) + network.target_ids(text, text)
+
+    assert [i for i in conversation(spelt) if i in controls] == [i for i in conversation("plain") if i in controls]
+    assert tokenizer.decode(conversation(spelt)).count(spelt) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("qwen", ["<0.3 seconds>", "<36.0 seconds>"]), ("smolvlm", ["00:00", "00:07", "01:05"])]
+)
+def test_the_true_times_of_unevenly_spaced_frames_reach_the_model(name, expected, tiny, stores, clips):
+    network = Network(tiny(name), stores)
+    frames = Frames(np.zeros((4, 64, 128, 3), np.uint8), (0.0, 0.6, 7.0, 65.0), (0, 1, 2, 3))
+    text = network.chat.text(network.live_prefix(clips[0], frames).ids)
+    assert all(time in text for time in expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "size", "tokens"),
+    [("smolvlm", 2, 256, 32), ("smolvlm", 1, 64, 1), ("qwen", 24, 256, 12 * 32), ("qwen", 1, 128, 8)],
+)
+def test_the_frame_size_sets_what_the_tower_sees(name, count, size, tokens, tiny, stores, clips):
+    network = Network(tiny(name), stores)
+    prefix = network.prefix(replace(clips[0], frames=FrameSettings(count=count, size=size)))
+    assert len(prefix.features) == prefix.ids.count(network.architecture.placeholder) == tokens
+
+
+@pytest.mark.parametrize("name", ["qwen", "smolvlm"])
+def test_features_are_shared_by_nf4_and_adapters_unless_the_tower_is_adapted(name, tiny, stores, clips, tmp_path):
+    base = Network(tiny(name), stores).prefix(clips[0])
+    on_text = Peer(tiny(name).name).adapt(tmp_path / "text", ["gate_proj"])
+    on_tower = Peer(tiny(name).name).adapt(tmp_path / "tower", ["fc1", "linear_fc1"])
+
+    quantised = Network(tiny(name, quantization="nf4"), stores, on_text)
+    stored = quantised.fetch(clips[0])
+    assert (stored.ids, stored.lead) == (base.ids, base.lead)
+    assert torch.equal(stored.features, quantised.live_prefix(clips[0]).features)
+    assert not torch.allclose(Network(tiny(name), stores, on_tower).prefix(clips[0]).features, base.features)
+    assert isinstance(Network(tiny(name, precision="bf16"), stores).fetch(clips[0]), Frames)
+
+
+def test_a_damaged_feature_file_is_computed_again(tiny, stores, clips):
+    network = Network(tiny("smolvlm"), stores)
+    first = network.prefix(clips[0])
+    (file,) = stores.features.glob("*.safetensors")
+    file.write_bytes(file.read_bytes()[:100])
+    assert torch.equal(network.prefix(clips[0]).features, first.features)
+
+
+def test_4_bit_layers_never_repack_their_weights(tiny, stores):
+    layer = Network(tiny("llama", quantization="nf4"), stores).decoder.layers[0].mlp.up_proj
+    assert layer.weight.dtype == torch.uint8
+    assert layer.support_avx512bf16_for_cpu is False
+
+
+def test_an_adapter_whose_keys_match_nothing_is_refused(tiny, stores, tmp_path):
+    adapter = Peer(tiny("qwen").name).adapt(tmp_path / "adapter", ["gate_proj"])
+    file = adapter / "adapter_model.safetensors"
+    save_file({key.replace("language_model.", ""): value.clone() for key, value in load_file(file).items()}, file)
+    with pytest.raises(RorError, match="8 of its 8 keys match nothing"):
+        Network(tiny("qwen"), stores, adapter)
+
+
+def test_a_model_with_missing_weights_is_refused(tiny, stores, tmp_path):
+    folder = shutil.copytree(tiny("llama").name, tmp_path / "model")
+    weights = {key: value.clone() for key, value in load_file(folder / "model.safetensors").items() if "mlp" not in key}
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(RorError, match="lacks 6 of the model's weights"):
+        Network(ModelSettings(name=str(folder)), stores)
