@@ -8,6 +8,7 @@ from typing import Literal
 
 from ror_assets.errors import RorError
 from ror_assets.files import digest, file_digest, write_text
+from ror_assets.progress import notice
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.stores import Stores
 
@@ -32,12 +33,12 @@ class Checkpoint:
 
     @property
     def chat_template(self) -> str:
-        if (self.folder / "chat_template.jinja").exists():
-            return (self.folder / "chat_template.jinja").read_text(encoding="utf-8")
-        for file in (self.folder / "chat_template.json", self.folder / "tokenizer_config.json"):
-            if file.exists() and (template := json.loads(file.read_bytes()).get("chat_template")):
-                return str(template)
-        raise RorError(f"The model {self.name} has no chat template. Name an instruction-tuned model.")
+        template = _chat_template(self.folder)
+        if template is None and self.on_hub:  # An earlier download may have been cut short.
+            template = _chat_template(_download(self.name, self.content, _SMALL_FILES))
+        if template is None:
+            raise RorError(f"The model {self.name} has no chat template. Name an instruction-tuned model.")
+        return template
 
     @property
     def thinks(self) -> bool:
@@ -48,6 +49,7 @@ class Checkpoint:
         index = self.folder / "model.safetensors.index.json"
         shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
         if self.on_hub and not all((self.folder / shard).exists() for shard in shards):
+            notice(f"Downloading the weights of {self.name}.")
             _download(self.name, self.content, [*_SMALL_FILES, *_WEIGHT_FILES, *shards])
         return self.folder
 
@@ -77,6 +79,15 @@ def resolve_precision(settings: ModelSettings) -> Literal["fp32", "bf16"]:
     if settings.precision != "auto":
         return settings.precision
     return "fp32" if resolve_device(settings) == "cpu" else "bf16"
+
+
+def _chat_template(folder: Path) -> str | None:
+    if (folder / "chat_template.jinja").exists():
+        return (folder / "chat_template.jinja").read_text(encoding="utf-8-sig")
+    for file in (folder / "chat_template.json", folder / "tokenizer_config.json"):
+        if file.exists() and (template := json.loads(file.read_bytes()).get("chat_template")):
+            return str(template)
+    return None
 
 
 def _remembered_digest(file: Path, memory: Path) -> str:

@@ -44,8 +44,9 @@ def import_bitsandbytes() -> Any:
 def load_pretrained(checkpoint: Checkpoint, settings: ModelSettings) -> tuple[Any, Any]:
     """The frozen model and its processor, which for a text-only model is its tokenizer."""
     device, dtype = _device(settings), _DTYPES[resolve_precision(settings)]
-    transformers.logging.disable_progress_bar()
+    template = checkpoint.chat_template
     folder = checkpoint.fetch_weights()
+    transformers.logging.disable_progress_bar()
     quantization = {"quantization_config": _nf4(dtype)} if settings.quantization else {}
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
@@ -69,6 +70,7 @@ def load_pretrained(checkpoint: Checkpoint, settings: ModelSettings) -> tuple[An
         raise RorError(f"The model {checkpoint.name} could not be loaded from {folder}: {reason}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
+    processor.chat_template = processor.chat_template or template  # Some models keep it with the tokenizer alone.
     if missing := sorted(report["missing_keys"]):
         raise RorError(f"{folder} lacks {len(missing)} of the model's weights, such as {missing[0]}. Fetch it again.")
     for module in model.modules():

@@ -12,6 +12,7 @@ from ror_assets.errors import RorError
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.video.records import Frames
+from ror_assets.vlm.local.loading import import_bitsandbytes
 from ror_assets.vlm.local.network import Network
 from ror_assets_tests.vlm.local.peer import Peer
 
@@ -100,10 +101,24 @@ def test_a_damaged_feature_file_is_computed_again(tiny, stores, clips):
     assert torch.equal(network.prefix(clips[0]).features, first.features)
 
 
-def test_4_bit_layers_never_repack_their_weights(tiny, stores):
-    layer = Network(tiny("llama", quantization="nf4"), stores).decoder.layers[0].mlp.up_proj
-    assert layer.weight.dtype == torch.uint8
-    assert layer.support_avx512bf16_for_cpu is False
+def test_4_bit_gradients_are_right_after_a_pass_without_them(tiny, stores, monkeypatch):
+    # bitsandbytes repacks weights only on a CPU with these instructions.
+    monkeypatch.setattr(import_bitsandbytes().nn.modules, "has_avx512bf16", lambda: True)
+    quantised = Network(tiny("llama", quantization="nf4"), stores).decoder.layers[0].mlp.up_proj
+    weight = import_bitsandbytes().functional.dequantize_4bit(quantised.weight.data, quantised.weight.quant_state)
+    inputs = torch.ones(3, quantised.in_features)
+    quantised(inputs)
+    quantised(inputs.requires_grad_()).sum().backward()
+    torch.testing.assert_close(inputs.grad[0], weight.sum(0))
+
+
+def test_a_model_that_cannot_be_fetched_or_prompted_is_refused(tiny, stores, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(RorError, match="could not be downloaded"):
+        Network(ModelSettings(name="nobody/nothing"), stores)
+    folder = shutil.copytree(tiny("llama").name, tmp_path / "model", ignore=shutil.ignore_patterns("*.jinja"))
+    with pytest.raises(RorError, match="no chat template"):
+        Network(ModelSettings(name=str(folder)), stores)
 
 
 def test_an_adapter_whose_keys_match_nothing_is_refused(tiny, stores, tmp_path):
