@@ -10,6 +10,7 @@ from ror_assets.dataset.items import Item, RawItem
 from ror_assets.dataset.questions import parse_question
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.dataset.timestamps import to_clock
+from ror_assets.dataset.typography import plain_form, plain_spaces
 
 __all__ = ["final_answer", "intended_interval", "outcome", "plain_words", "submittable", "write_interval"]
 
@@ -62,12 +63,12 @@ def final_answer(text: str) -> str:
 
 def plain_words(text: str) -> str:
     """A text without case, spacing or punctuation, for telling whether two are the same."""
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    return " ".join(re.findall(r"\w+", plain_form(text).casefold()))
 
 
 def outcome(item: Item | RawItem, text: str, duration: float | None = None) -> str | None:
     """The closed answer that a text means: `Yes`, `No`, an option's letter or an interval's JSON."""
-    answer = final_answer(text)
+    answer = plain_spaces(final_answer(text))
     match TASKS[item.task].outcome:
         case "yes_no":
             return _yes_no(_EMPHASIS.sub("", answer).strip())

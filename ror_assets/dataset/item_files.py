@@ -1,5 +1,6 @@
 """The entries of a JSON, JSON Lines or CSV file of questions, each with its place in the file."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ror_assets.dataset.limits import read_text
+from ror_assets.dataset.limits import excerpt, read_text
 from ror_assets.dataset.sheets import MissingColumnsError, column_key, read_sheet
 from ror_assets.errors import RorError
 
@@ -55,7 +56,7 @@ def _json_entries(path: Path, text: str) -> Iterator[Entry]:
         document = from_json(text)
     except ValueError as error:
         if "trailing characters" not in str(error) or not _is_json(text.lstrip().partition("\n")[0]):
-            raise _not_json(f"{path}", error) from error
+            raise _not_json(f"{path}", str(error), text) from error
     else:
         return _document_entries(path, document, "")
     return _line_entries(path, text)
@@ -69,10 +70,12 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _not_json(place: str, error: ValueError) -> RorError:
-    if "recursion limit" in str(error):
+def _not_json(place: str, error: str, text: str) -> RorError:
+    if "recursion limit" in error:
         return RorError(f"{place}: the JSON nests deeper than the limit of {MAX_NESTING} levels. Flatten it.")
-    fix = "Check that the file is not cut short." if "EOF" in str(error) else "Correct it there."
+    fix = "Check that the file is not cut short." if "EOF" in error else "Correct it there."
+    if stray := re.search(r"^[ \t]*((?:```|//|/\*|#).*)", text, re.MULTILINE):
+        fix = f"JSON has no comments or code fences: delete {excerpt(stray.group(1), 40)!r}."
     return RorError(f"{place}: this is not valid JSON: {error}. {fix}")
 
 
@@ -84,7 +87,7 @@ def _line_entries(path: Path, text: str) -> Iterator[Entry]:
             # Files joined with `cat` keep each one's byte-order mark.
             value = from_json(line.removeprefix("\ufeff"))
         except ValueError as error:
-            raise _not_json(f"{path}, line {number}", ValueError(str(error).replace("line 1 ", ""))) from error
+            raise _not_json(f"{path}, line {number}", str(error).replace("line 1 ", ""), line) from error
         if isinstance(value, dict) and isinstance(value.get("items"), list):
             yield from _document_entries(path, value, f"line {number}, ")
         else:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ror_assets.dataset.items import RawItem
+from ror_assets.dataset.typography import plain_form
 
 SPREADSHEET_FIX = (
     "A spreadsheet does this to ids that look like numbers. Go back to the original file, and if you must edit it "
@@ -22,7 +23,7 @@ def content_id(item: RawItem, copy: int = 1) -> str:
     The answer and trace count, as one video can have two annotation sets that ask the same question. `copy` numbers
     items that are equal in every field, so their order cannot matter.
     """
-    content = [item.task, item.video_id, item.question.strip(), item.answer.strip(), item.reasoning.strip(), copy]
+    content = [item.task, *map(plain_form, (item.video_id, item.question, item.answer, item.reasoning)), copy]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from ror_assets.dataset.typography import plain_spaces
 from ror_assets.dataset.worded_times import worded_times
 
 Spelling = Literal["canonical", "words", "minutes_seconds", "hours_minutes_seconds", "colon_decimal", "ambiguous"]
@@ -66,6 +67,7 @@ _PLAIN_LEAD_INS = (" at ", "At ", " and ", " to ", "etween ", "rom ", "efore ", 
 
 def find_mentions(text: str) -> list[Mention]:
     """The video times of a text, in order. Dates, times of day, ratios and lengths of time are not among them."""
+    text = plain_spaces(text)
     found = [Mention(*tag.span(), tag.group(), "canonical", float(tag.group(1))) for tag in CANONICAL.finditer(text)]
     found += _clock_times(text)
     found += (Mention(start, end, text[start:end], "words", seconds) for start, end, seconds in worded_times(text))

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
+from ror_assets.dataset.typography import plain_spaces
 
 _INSTRUCTION_LINE = re.compile(
     r"\(?(?:please )?(?:answer|respond|reply|choose|select|pick|provide|give|return|output)\b"
@@ -24,7 +25,7 @@ _OPTION_MARKS = (
 
 def parse_question(task: str, question: str) -> tuple[str, tuple[str, ...]]:
     """The stem and the options, without the closing instruction."""
-    body = question.strip()
+    body = plain_spaces(question).strip()
     if TASKS[task].instruction:
         body = _without_instruction(body)
     if TASKS[task].outcome == "letter":

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ror_assets.dataset.limits import MAX_CELL_CHARACTERS, excerpt, read_text
+from ror_assets.dataset.typography import plain_form
 from ror_assets.errors import RorError
 from ror_assets.files import write_text
 
@@ -44,7 +45,7 @@ class _Header:
 
 def column_key(name: str) -> str:
     """One spelling for `Video ID`, `video-id`, `videoId` and `video_id`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", plain_form(name))).strip("_").lower()
 
 
 def _squeezed(name: str) -> str:

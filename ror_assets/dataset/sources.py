@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
+from ror_assets.dataset.typography import plain_form
+
 _YOUTUBE = re.compile(r"v=([\w-]{11})(?![A-Za-z0-9])", re.ASCII)
 _VARIANT = re.compile(r"(?:_multi|_repeat|(?: -)? copy(?: \(?\d+\)?)?){1,3}\Z", re.IGNORECASE)
 _UCF_CRIME = re.compile(r"[A-Za-z_]+\d+_x264")
@@ -39,7 +41,7 @@ def source_groups(video_ids: Collection[str], digests: Mapping[str, str]) -> lis
 
 
 def _source_marks(video_id: str, digest: str | None, youtube_ids: set[str]) -> Iterator[tuple[str, str]]:
-    path = PurePosixPath(_VIDEO_SUFFIX.sub("", video_id))
+    path = PurePosixPath(_VIDEO_SUFFIX.sub("", plain_form(video_id)))
     stem = _VARIANT.sub("", path.name)
     if digest:
         yield "content", digest

@@ -71,6 +71,7 @@ def test_a_letter_as_the_evaluator_reads_it_and_as_it_is_meant(text, read, meant
         ('Here: {"start": "00:01", "end": "00:02"}', None, (1, 2)),
         ("{'start_time': '4.5s', 'end_time': '1 minute'", None, (4.5, 60)),
         ('{"start": "<4.8 seconds>", "end": "<7.0 seconds>"}', None, (4.8, 7)),
+        ("{“start”:\u00a0“00:03”, “end”: “00:05”}", None, (3, 5)),
         ("**Start:** 00:03\n**End:** 00:05", None, (3, 5)),
         ("It happens between 3 and 5 seconds.", None, (3, 5)),
         ("[3, 5.5]", None, (3, 5.5)),

@@ -52,6 +52,7 @@ def test_items_survive_a_table(tmp_path):
     [
         "Who hits vehicle A.\nA. The van\nB. The bus\nAnswer with a single letter.",
         "Who hits vehicle A.\n\nA) The van\nB) The bus\n\nChoose the correct option by letter only.",
+        "Who hits vehicle A.\nA.\u00a0The van\nB.\u00a0The bus\nAnswer\u00a0with a single letter.",
         "Who hits vehicle A.\n (a) The\nvan\n (b) The bus",
         "Who hits vehicle A.\nA: The van\nB: The bus\nPlease reply with the letter.",
         "Who hits vehicle A. A. The van B. The bus Answer with a single letter.",

@@ -59,6 +59,12 @@ def test_ids_stay_when_a_file_is_reordered_and_gains_a_second_annotation_set(tmp
     assert "1 items repeat" in capsys.readouterr().err
 
 
+def test_an_editors_typography_changes_no_id(tmp_path):
+    questions = ["Is the caf\u00e9's door open?", "Is the\u00a0cafe\u0301’s door open? "]
+    [plain], [edited] = (read_annotations(saved(tmp_path, envelope([ITEMS[0] | {"question": q}]))) for q in questions)
+    assert (edited.item_id, edited.question) == (plain.item_id, questions[1])
+
+
 def test_an_item_index_is_text(tmp_path):
     ids = ["1234e56789012345", "0000000000000042", 7]
     questions = [{"item_index": item_id, "video_id": "a.mp4", "question": "Is it?"} for item_id in ids]
@@ -102,6 +108,7 @@ def test_a_parent_folder_names_the_folders_to_give(tmp_path):
         (json.dumps(TYPED[0]) + "\n{oops}\n", "line 2: this is not valid JSON"),
         ('{"items": [{"question": "\\ud800"}]}', "not valid JSON"),
         ('{"items": {}}', "no list of questions"),
+        ("// ours\n" + envelope(ITEMS), "delete '// ours'"),
         ("7", "no list of questions"),
         (envelope([]), "holds no questions"),
         (envelope(["text"]), "item 1: an item must be an object"),
