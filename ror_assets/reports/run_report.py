@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from ror_assets.answering.records import BiasFigure, Candidate, Verdict
@@ -24,12 +24,13 @@ from ror_assets.video.records import Clip
 from ror_assets.video.store import FrameStore
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class RunReport:
     """All that the page shows. A section with no records is left out."""
 
     scoring: ScoringSettings
     """What the scores were computed with, so that the page can say if they are official."""
+    _: KW_ONLY
     title: str = "Run report"
     items: Sequence[Item] = ()
     """Those with a verdict or a candidate are listed."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ror_assets.dataset.tasks import TASKS, Task
 from ror_assets.reports.charts import Axis, axis_over
-from ror_assets.reports.significance import EDIT_PREFIX, JUDGED, OVERALL, SignificanceRow
+from ror_assets.reports.significance import EDITS, JUDGED, OVERALL, SignificanceRow
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.tar import ORACLE
 
@@ -79,7 +79,7 @@ def scoreboard(rows: Sequence[SignificanceRow], scores: Sequence[ItemScore], ans
 
 
 def _role(system: str, answering: Collection[str]) -> str:
-    if system.startswith(EDIT_PREFIX):
+    if system in EDITS:
         return "edit"
     return _ROLES.get(system, "specialist" if system in answering else "policy")
 

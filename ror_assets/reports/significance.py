@@ -10,7 +10,7 @@ from ror_assets.scoring.tar import ORACLE
 
 JUDGED = "judged"
 OVERALL = "all"
-EDIT_PREFIX = "with_"
+EDITS = ("with_place_names", "with_event_windows")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def significance_rows(
     for score in scores:
         if score.subset == "holdout":
             systems.setdefault(score.system, []).append(score)
-    edits = [name for name in systems if name.startswith(EDIT_PREFIX)]
+    edits = [name for name in systems if name in EDITS]
     pairs = [(JUDGED, name) for name in systems if JUDGED in systems and name not in (JUDGED, ORACLE, *edits)]
     if policy in systems:
         pairs += [(edit, policy) for edit in edits]
