@@ -13,13 +13,14 @@ from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.project.settings.answering import AnsweringSettings
 from ror_assets.templating import render
-from ror_assets.traces.form import SECTIONS
+from ror_assets.traces.form import SECTIONS, TAG
 from ror_assets.video.records import Clip
 from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Prompt, Reply, Request
 
 _Result = TypeVar("_Result")
 
 _END_OF_THINKING = "\n</think>\n\n"
+_END_OF_THOUGHT = re.compile(r"[.!?](?!\S)|</\w+>")
 _STRAY_SECTION = re.compile(rf"<({'|'.join(SECTIONS)})>.*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 
 
@@ -72,17 +73,29 @@ class Drafter:
         ]
         drafts = [draft for draft, _ in read]
         sequels = {at: sequel for at, (_, sequel) in enumerate(read) if sequel}
-        for at, reply in _ask(self.model.generate, drafts, {at: sequel.request for at, sequel in sequels.items()}):
-            if reply.finish in ("stop", "length"):
-                answer = self._without_trace(sequels[at].after + reply.text)
-                drafts[at] = replace(drafts[at], answer=answer, finish=reply.finish)
-        drafts = [_cleaned(draft) for draft in drafts]
+        drafts = self._continued(drafts, sequels)
+        # A model may end its turn right after the block that was closed for it, and a blank scores -4.9 by BERTScore.
+        thoughtless = {
+            at: _Sequel(replace(sequel.request, thinking=False, start=""))
+            for at, sequel in sequels.items()
+            if sequel.request.thinking and not final_answer(drafts[at].answer)
+        }
+        drafts = [_cleaned(draft) for draft in self._continued(drafts, thoughtless)]
         choices = {at: choice for at, draft in enumerate(drafts) if (choice := self._settling_choice(draft))}
         for at, probabilities in _ask(self.model.choose, drafts, choices):
             if probabilities:
                 likeliest = choices[at].options[probabilities.index(max(probabilities))]
                 drafts[at] = replace(drafts[at], answer=likeliest, finish="stop")
         return [_in_item_order(draft) for draft in drafts]
+
+    def _continued(self, drafts: Sequence[Draft], sequels: Mapping[int, _Sequel]) -> list[Draft]:
+        replies = _ask(self.model.generate, drafts, {at: sequel.request for at, sequel in sequels.items()})
+        continued = {
+            at: replace(drafts[at], answer=self._without_trace(sequels[at].after + reply.text), finish=reply.finish)
+            for at, reply in replies
+            if reply.finish in ("stop", "length")
+        }
+        return [continued.get(at, draft) for at, draft in enumerate(drafts)]
 
     def _read(self, attempt: Attempt, item: Item, reply: Reply) -> tuple[Draft, _Sequel | None]:
         begun = self._without_trace(reply.text).strip()
@@ -94,9 +107,9 @@ class Drafter:
         request = replace(attempt.request, max_tokens=answer_tokens(item, self.settings))
         if not self.model.abilities.start:
             return draft, _Sequel(replace(request, thinking=False)) if unanswered else None
-        begun = "" if unanswered else begun
+        thought, begun = (_wound_up(draft.trace), "") if unanswered else (draft.trace, begun)
         # The model writes the blank line itself: at the end of a text, two line breaks are another token.
-        start = (draft.trace + _END_OF_THINKING + begun).rstrip()
+        start = (thought + _END_OF_THINKING + begun).rstrip()
         return draft, _Sequel(replace(request, start=start), begun)
 
     def _without_trace(self, text: str) -> str:
@@ -139,6 +152,13 @@ def _ask(
         for clip, places in groupby(prompts, key=lambda at: drafts[at].attempt.clip)
     ]
     return list(zip(prompts, chain.from_iterable(verb(batches)), strict=True)) if batches else []
+
+
+def _wound_up(trace: str) -> str:
+    """A trace without its unfinished sentence, which the model would finish as its answer, and with no tag open."""
+    trace = trace[: max((end.end() for end in _END_OF_THOUGHT.finditer(trace)), default=len(trace))]
+    tags = TAG.findall(trace)
+    return f"{trace}</{tags[-1][1]}>" if tags and not tags[-1][0] else trace
 
 
 def _cleaned(draft: Draft) -> Draft:

@@ -120,11 +120,19 @@ def test_a_missing_summary_is_asked_for(can_continue):
 
 @pytest.mark.parametrize("finish", ["length", "stop"])
 def test_a_think_block_that_never_closes_is_closed_and_the_answer_asked_for(finish):
-    model = replying(Reply("", "<scene>Wet and", finish), "\n\nAt <4.8 seconds> it stops, until <6.0 seconds>.")
+    model = replying(Reply("", "<scene>Wet. At <1.5", finish), "\n\nAt <4.8 seconds> it stops, until <6.0 seconds>.")
     (found,) = answers("trace", model, [TIMED], trace_tokens=100, answer_tokens=30)
     assert (found.answer, found.finish) == ("At 00:04.83 it stops, until 00:06.", "stop")
-    assert found.trace == "<scene>Wet and"
-    assert [(one.start, one.max_tokens) for one in model.requests] == [("", 130), ("<scene>Wet and\n</think>", 30)]
+    assert found.trace == "<scene>Wet. At <1.5"
+    assert [one.max_tokens for one in model.requests] == [130, 30]
+    assert model.requests[1].start == "<scene>Wet.</scene>\n</think>"
+
+
+def test_silence_after_the_closed_block_is_asked_once_more_without_thinking():
+    model = replying(Reply("", "<scene>Wet.</scene>\n<query>Wh", "length"), "", "It stops.")
+    assert answers("trace", model, [TIMED])[0].answer == "It stops."
+    asked = [(request.thinking, request.start) for request in model.requests]
+    assert asked == [(True, ""), (True, "<scene>Wet.</scene>\n</think>"), (False, "")]
 
 
 def test_an_answer_that_thinking_left_no_room_for_is_continued():
