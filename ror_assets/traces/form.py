@@ -36,3 +36,9 @@ def words(text: str, times: bool = True) -> list[str]:
 
 def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
+
+
+def quotes(text: str, passage: str) -> bool:
+    """Whether the text holds all of the passage word for word, whatever the case and punctuation."""
+    quoted = words(passage)
+    return bool(quoted) and f" {' '.join(quoted)} " in f" {' '.join(words(text))} "

@@ -5,6 +5,7 @@ the observations are chosen for it, and code writes the outcome.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,11 +16,16 @@ from ror_assets.dataset.timestamps import canonical_text, canonical_times, spell
 from ror_assets.project.settings.traces import TraceSettings
 from ror_assets.templating import render
 from ror_assets.traces.attempt import Attempt, ask_by_clip
-from ror_assets.traces.form import compose, sentences, words
+from ror_assets.traces.form import compose, quotes, sentences, words
 from ror_assets.traces.validator import ROUNDING, free_text, outcome_sentence
 from ror_assets.vlm.interface import Model, Request
 
-_NOTE_SENTENCES = 3
+# Told that the answer is No, a small model still repeats the question's claim. So the opening denies it.
+_DENIAL, _FINDING = "So the video does not show that", "So the video shows that"
+_LONGEST_FILLER = 3
+_TIME_PHRASE = re.compile(
+    r"(?:\b(?:at|from|to|between|and|by|around|about|until|approximately) +){0,2}<\d+\.\d+ seconds>,?", re.IGNORECASE
+)
 _NOT_A_TIME = re.compile(r"<(?!\d+\.\d+ seconds>)[^<>]*>?")
 
 
@@ -63,29 +69,45 @@ def _plan(attempt: Attempt, settings: TraceSettings) -> list[_Sentence]:
         return render(f"traces/prompts/{section}.jinja", item=item, answer=answer, **values)
 
     setting = [note for note in notes if not canonical_times(note)][:2]
-    relevant = _most_relevant(notes, f"{item.canonical_stem} {answer}", _NOTE_SENTENCES)
+    topic = f"{item.canonical_stem} {answer}"
+    denied = outcome(item, item.training_answer) == "No"
     return [
         _Sentence("scene", prompt("scene", notes=setting), "The video shows"),
         _Sentence("query", prompt("query"), "The question asks me to find out"),
         *(
-            _Sentence("evidence", prompt("evidence", note=note, time=spell(time)), "At this moment", before=spell(time))
-            for time, note in _moments(notes, f"{item.canonical_stem} {answer}", duration, settings.observations)
+            _Sentence(
+                "evidence",
+                prompt("evidence", note=_untimed(note), time=spell(time)),
+                "At this moment",
+                before=spell(time),
+            )
+            for time, note in _moments(notes, topic, duration, settings.observations)
         ),
-        _Sentence("reason", prompt("reason", notes=relevant), "What settles the question is that"),
-        _Sentence("conclusion", prompt("conclusion"), "So the video shows that", after=outcome_sentence(item)),
+        _Sentence(
+            "reason",
+            prompt("reason", notes=[_untimed(note) for note in _most_relevant(notes, topic, 1)]),
+            "What settles the question is that",
+        ),
+        _Sentence(
+            "conclusion",
+            prompt("conclusion", denied=denied),
+            _DENIAL if denied else _FINDING,
+            after=outcome_sentence(item),
+        ),
     ]
 
 
 def _request(attempt: Attempt, sentence: _Sentence, settings: TraceSettings, can_start: bool) -> Request:
     prompt = sentence.prompt if can_start else f'{sentence.prompt} Begin with "{sentence.opening}".'
-    # A first attempt at the scene or an observation is the same request for many items, and is asked once.
-    may_copy = attempt.number == 1 and sentence.section in ("scene", "evidence")
+    # Without a ban, many items make the same request, which is asked once.
+    gold = free_text(attempt.item)
+    may_copy = attempt.number == 1 and not quotes(prompt, gold)
     request = Request(
         prompt,
         max_tokens=settings.sentence_tokens,
         start=sentence.opening if can_start else "",
         stop=("\n", ". "),
-        no_copy="" if may_copy else free_text(attempt.item),
+        no_copy="" if may_copy else gold,
     )
     return attempt.decoding(request, settings)
 
@@ -98,9 +120,11 @@ def _answer_in_words(item: Item) -> str:
 
 
 def _most_relevant(notes: Sequence[str], topic: str, count: int) -> list[str]:
-    """The notes that share most words with the topic, in their own order."""
-    wanted = set(words(topic))
-    ranked = sorted(notes, key=lambda note: -len(wanted.intersection(words(note))))
+    """The notes that share most with the topic, in their own order. A word counts less the more notes use it."""
+    wanted = {word for word in words(topic) if len(word) > _LONGEST_FILLER}
+    shared = {note: wanted.intersection(words(note)) for note in notes}
+    uses = Counter(word for found in shared.values() for word in found)
+    ranked = sorted(notes, key=lambda note: -sum(1 / uses[word] for word in sorted(shared[note])))
     return [note for note in notes if note in ranked[:count]]
 
 
@@ -115,6 +139,12 @@ def _moments(notes: Sequence[str], topic: str, duration: float, count: int) -> l
         if len(moments) < count:
             moments.setdefault(round(duration * (place + 0.5) / count, 1), "")
     return sorted(moments.items())
+
+
+def _untimed(note: str) -> str:
+    """A small model turns the numbers in a note into speeds and distances."""
+    text = " ".join(_TIME_PHRASE.sub(" ", note).split())
+    return text[:1].upper() + text[1:]
 
 
 def _first_sentence(text: str, attempt: Attempt) -> str:

@@ -10,7 +10,7 @@ from ror_assets.dataset.phrases import invisible_sources
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.dataset.timestamps import canonical_times, spell
 from ror_assets.project.settings.traces import Floors
-from ror_assets.traces.form import SECTIONS, TAG, sections, words
+from ror_assets.traces.form import SECTIONS, TAG, quotes, sections, words
 
 # Times are written to a tenth of a second.
 ROUNDING = 0.1001
@@ -26,8 +26,7 @@ def faults(text: str, item: Item, duration: float, floors: Floors) -> list[str]:
     """Why the trace is rejected, each as `rule: detail`. Empty if it is accepted."""
     parts = sections(text)
     found = [*_form_faults(text, parts, floors), *_time_faults(text, parts, duration)]
-    quotable = free_text(item)
-    if quotable and f" {' '.join(words(quotable))} " in f" {' '.join(words(text))} ":
+    if quotes(text, free_text(item)):
         found.append("copied answer: the trace repeats the gold answer word for word")
     if "conclusion" in parts and not _keeps_outcome(parts["conclusion"], item):
         found.append(f'changed outcome: the conclusion must end with "{outcome_sentence(item)}"')
