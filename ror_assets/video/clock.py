@@ -19,7 +19,7 @@ def steady_times(stamps: Seconds, default_gap: float, longest_gap: float = np.in
     known = stamps[places]
     distinct = np.unique(known)
     if len(distinct) < 2:
-        return np.arange(len(stamps)) * default_gap
+        return np.arange(len(stamps), dtype=np.float64) * default_gap
     places, known = _without_strays(places, _unshuffled(known))
 
     frames, gaps = np.diff(places), np.diff(known)

@@ -44,11 +44,14 @@ class Display:
     def __init__(self, geometry: Geometry, width: int, height: int) -> None:
         self._geometry = geometry
         self._stored = (height, width) if geometry.transposed else (width, height)
-        self._scaler = VideoReformatter()
+        self._scaler, self._converter = VideoReformatter(), VideoReformatter()
 
     def image(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
-        scaled = self._scaler.reformat(frame, *self._stored, "rgb24", interpolation="BICUBIC", threads=1)
-        image = np.asarray(scaled.to_ndarray(), np.uint8)
+        if frame.format.name.startswith("yuv") and (frame.width, frame.height) != self._stored:
+            # Scaling and converting are each vectorised, and both at once are not. 4:2:2 keeps as much colour.
+            frame = self._scaler.reformat(frame, *self._stored, "yuv422p", interpolation="BICUBIC", threads=1)
+        converted = self._converter.reformat(frame, *self._stored, "rgb24", interpolation="BICUBIC", threads=1)
+        image = np.asarray(converted.to_ndarray(), np.uint8)
         if self._geometry.transposed:
             image = image.swapaxes(0, 1)
         return image[:: -1 if self._geometry.flip_y else 1, :: -1 if self._geometry.flip_x else 1]

@@ -6,7 +6,7 @@ import pytest
 
 from ror_assets.errors import RorError
 from ror_assets.project.settings.frames import FrameSettings
-from ror_assets.video import reader
+from ror_assets.video import encode, reader
 from ror_assets.video.frames import decode_clip
 from ror_assets.video.geometry import Display
 from ror_assets.video.probe import probe
@@ -154,6 +154,17 @@ def test_frames_shrink_to_the_longer_side_and_never_grow(tmp_path):
     video = probe(write_video(tmp_path / "a.mp4"))
     assert decode_clip(Clip(video, FrameSettings(count=2, size=40))).images.shape == (2, 24, 40, 3)
     assert decode_clip(Clip(video, FrameSettings(count=2, size=4096))).images.shape == (2, 96, 160, 3)
+
+
+@pytest.mark.parametrize("size", [33, 50, 101, 128, 160])
+@pytest.mark.parametrize("kind", ["bt601.mp4", "bt709.mp4", "full_range.avi"])
+def test_colours_are_true_up_to_the_edges_at_any_size(tmp_path, kind, size):
+    images, path = [np.full((96, 160, 3), (230, 40, 20), np.uint8)], tmp_path / kind
+    if kind == "bt709.mp4":
+        encode.write_video(path, images, [0, 1])
+    else:
+        write_video(path, images, codec="mjpeg" if kind == "full_range.avi" else "libx264")
+    assert np.abs(decode_clip(Clip(probe(path), FrameSettings(size=size))).images - np.array((230, 40, 20))).max() <= 5
 
 
 def test_frames_are_spaced_evenly_in_time_not_in_number(tmp_path):
