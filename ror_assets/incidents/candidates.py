@@ -119,5 +119,6 @@ def _read(view: _View, reply: Reply) -> Report | Failure:
     form = filled(reply, _Filed)
     if isinstance(form, Failure):
         return form
-    values = form.model_dump() | {"caption_before": one_line(form.caption_before), "reason": one_line(form.reason)}
+    values = form.model_dump()
+    values.update(caption_before=one_line(form.caption_before), reason=one_line(form.reason))
     return Report(video_id, 1 if form.detection == NO_INCIDENT else view.onset, **values)

@@ -1,7 +1,6 @@
 """Stage 1: a caption for the last frame of every k, and the objects seen."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
@@ -9,24 +8,16 @@ from ror_assets.errors import RorError
 from ror_assets.files import seed_for
 from ror_assets.incidents.asking import Failure, Form, ask_each, filled, one_line, prompt, request, sentences
 from ror_assets.incidents.records import FrameCaption
+from ror_assets.incidents.sightings import SIGHTINGS, likelihoods
 from ror_assets.progress import track
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.incidents import CaptionSettings
 from ror_assets.video.records import Clip, Video
 from ror_assets.video.timeline import frame_times
-from ror_assets.vlm.interface import Batch, Model, Reply, Request
+from ror_assets.vlm.interface import Batch, Model, Request
 
-_OBJECT_WORDS = {
-    "pedestrian": r"pedestrians?|persons?|people|(?:wo)?m[ae]n|child(?:ren)?|kids?|boys?|girls?",
-    "cyclist": r"(?:bi|motor)?cycl(?:e|ist)s?|(?:motor)?bikes?|scooters?|mopeds?",
-    "animal": r"animals?|dogs?|cats?|deer|cows?|cattle|horses?|sheep|goats?|birds?|kangaroos?|bears?|moose|ducks?",
-    "vehicle": r"vehicles?|cars?|trucks?|lorr(?:y|ies)|bus(?:es)?|vans?|suvs?|taxis?|sedans?|trams?",
-    "obstacle": r"obstacles?|debris|barriers?|guardrails?|cones?",
-}
-_NOT_SEEN = re.compile(
-    r"\b(?:no|without)\b.*?(?=[.;]|\bbut\b|$)|\bego[- ]\w+|\bpedestrian (?:crossing|crosswalk)(?! (?:the|a|in)\b)"
-    r"|\b(?:bike|bicycle|cycle|bus|car) (?:lane|stop|park)"
-)
+_Reading = tuple[str, tuple[str, ...]] | Failure
+"""A caption and its objects."""
 
 
 class _Scene(Form):
@@ -37,11 +28,6 @@ class _Scene(Form):
 def reference_frames(frame_count: int, every: int) -> list[int]:
     """The last frame of each segment, counted from 1. The final segment may be short."""
     return [*range(every, frame_count, every), frame_count]
-
-
-def objects_named(caption: str) -> tuple[str, ...]:
-    seen = _NOT_SEEN.sub(" ", caption.lower())
-    return tuple(kind for kind, words in _OBJECT_WORDS.items() if re.search(rf"\b(?:{words})\b", seen))
 
 
 def caption_frames(
@@ -62,8 +48,8 @@ def caption_frames(
             continue
         heatmap = (heatmaps or {}).get(video.video_id)
         batches = [_batch(model, video, heatmap, frame, settings, seed) for frame in frames]
-        for frame, replies in zip(frames, ask_each(model.generate, batches), strict=True):
-            read = replies if isinstance(replies, Failure) else _read(replies[0], settings)
+        readings = _by_choice(model, batches) if settings.method == "choose" else _by_schema(model, batches)
+        for frame, read in zip(frames, readings, strict=True):
             if isinstance(read, Failure):
                 captions.append(FrameCaption(video.video_id, frame, times[frame - 1], "", failure=read.why))
             else:
@@ -80,11 +66,24 @@ def _batch(
     return Batch(clip, (request(model, settings, text, seed_for(seed, video.digest, frame), form),))
 
 
-def _read(reply: Reply, settings: CaptionSettings) -> tuple[str, tuple[str, ...]] | Failure:
-    if settings.method == "sentence":
-        caption = sentences(reply)
-        return caption if isinstance(caption, Failure) else (caption, objects_named(caption))
-    form = filled(reply, _Scene)
-    if isinstance(form, Failure):
-        return form
-    return one_line(form.caption), tuple(dict.fromkeys(filter(None, (one_line(name) for name in form.objects))))
+def _by_choice(model: Model, batches: Sequence[Batch[Request]]) -> Iterator[_Reading]:
+    """A small model's sentence often leaves out the one thing that it does see when asked."""
+    replies = list(ask_each(model.generate, batches))
+    questions = [Batch(batch.clip, tuple(SIGHTINGS.values())) for batch in batches]
+    for reply, answers in zip(replies, ask_each(model.choose, questions), strict=True):
+        caption = reply if isinstance(reply, Failure) else sentences(reply[0])
+        if isinstance(caption, Failure):
+            yield caption
+        elif isinstance(answers, Failure):
+            yield answers
+        else:
+            yield caption, tuple(kind for kind, chance in likelihoods(answers).items() if chance > 0.5)
+
+
+def _by_schema(model: Model, batches: Sequence[Batch[Request]]) -> Iterator[_Reading]:
+    for replies in ask_each(model.generate, batches):
+        scene = replies if isinstance(replies, Failure) else filled(replies[0], _Scene)
+        if isinstance(scene, Failure):
+            yield scene
+        else:
+            yield one_line(scene.caption), tuple(dict.fromkeys(filter(None, map(one_line, scene.objects))))

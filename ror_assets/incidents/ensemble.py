@@ -11,7 +11,7 @@ from ror_assets.files import seed_for
 from ror_assets.incidents.asking import Failure, ask_text, one_line, prompt, request, sentences
 from ror_assets.incidents.records import CandidateReport, IncidentReport, Report
 from ror_assets.incidents.sheet import CAPTIONS, read_reports, respelt
-from ror_assets.incidents.vocabulary import ACCIDENT, DETECTIONS, LABELS, UNKNOWN
+from ror_assets.incidents.vocabulary import ACCIDENT, LABELS
 from ror_assets.incidents.voting import backers_of, vote
 from ror_assets.progress import track
 from ror_assets.project.settings.incidents import EnsembleSettings
@@ -56,7 +56,7 @@ def merge_reports(
         return list(merged.values())
 
     merges = [merge for result in merged.values() for merge in _merges(result.report, clips[result.video_id])]
-    texts = [_prompt(merge) for merge in merges]
+    texts = [prompt("merge", drafts=merge.drafts, before=merge.field == "caption_before") for merge in merges]
     requests = [request(model, settings, text, seed_for(seed, text)) for text in texts]
     replies = track(ask_text(model.generate, requests), "Merging captions", len(requests))
     for merge, reply in zip(merges, replies, strict=True):
@@ -92,12 +92,6 @@ def _merges(won: Report | None, clip: Sequence[CandidateReport]) -> list[_Merge]
     return merges
 
 
-def _prompt(merge: _Merge) -> str:
-    label = merge.report.label
-    finding = DETECTIONS[merge.report.detection] + ("" if label == UNKNOWN else f" ({label})")
-    return prompt("merge", drafts=merge.drafts, before=merge.field == "caption_before", finding=finding)
-
-
 def _stems(text: str) -> list[str]:
     return [word[:5] for word in re.findall(r"\w{4,}", text.lower())]
 
@@ -107,7 +101,7 @@ def _keeps_to(caption: str, merge: _Merge) -> bool:
     drafts = " ".join(merge.drafts)
     if merge.report.detection != ACCIDENT and _CRASH.search(caption) and not _CRASH.search(drafts):
         return False
-    known, stems = set(_stems(f"{drafts} {merge.report.label}")), _stems(caption)
+    known, stems = set(_stems(drafts)), _stems(caption)
     return bool(stems) and sum(stem in known for stem in stems) >= _LEAST_GROUNDED * len(stems)
 
 

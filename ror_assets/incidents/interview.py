@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from ror_assets.incidents.asking import Failure, Result, ask_each, prompt, request, sentences
 from ror_assets.incidents.records import Report
+from ror_assets.incidents.sightings import SIGHTINGS, likelihoods
 from ror_assets.incidents.vocabulary import (
     ACCIDENT,
     EGO_CRASHES,
@@ -23,10 +24,9 @@ from ror_assets.vlm.interface import Batch, Choice, Model, Prompt, Reply, Reques
 
 Value = TypeVar("Value")
 
-_DETECTIONS = {
+_WITHOUT_CRASH = {
     NO_INCIDENT: "The road ahead is clear and traffic is normal",
     HAZARD: "Someone or something is in the car's way, but nothing is hit",
-    ACCIDENT: "There is a crash",
 }
 _WHO_CRASHED = {1: "The car with the camera", 0: "Only other road users"}
 _PARTIES = {
@@ -60,27 +60,36 @@ class Interview:
 
     def report(self, onset: int, all_clear: bool) -> Report | Failure:
         try:
-            detection = NO_INCIDENT if all_clear else self._pick("What happens in this dashcam video?", _DETECTIONS)
-            if detection != NO_INCIDENT:
-                return self._incident(onset, detection)
+            if not all_clear:
+                seen = likelihoods(self._ask(self._model.choose, list(SIGHTINGS.values())))
+                if (detection := self._detection(seen)) != NO_INCIDENT:
+                    return self._incident(onset, detection, seen)
             (scene,) = self._ask(self._model.generate, [self.scene_request()])
             return quiet_report(self._clip.video.video_id, scene)
         except _Unanswered as unanswered:
             return Failure(str(unanswered))
 
-    def _incident(self, onset: int, detection: int) -> Report:
+    def _detection(self, seen: Mapping[str, float]) -> int:
+        if "crash" not in seen:
+            raise _Unanswered("no readable answer on whether there is a crash")
+        if seen["crash"] > 0.5:
+            return ACCIDENT
+        return self._pick("What happens in this dashcam video?", _WITHOUT_CRASH)
+
+    def _incident(self, onset: int, detection: int, seen: Mapping[str, float]) -> Report:
         ego, severity = 0, NO_CRASH
         if detection == ACCIDENT:
             ego = self._pick("Who is in the crash?", _WHO_CRASHED)
             crashes = {crash: crash[3:] for crash in (EGO_CRASHES if ego else OTHERS_CRASHES)}
             severity = self._pick("The ego-car carries the camera. Which describes the crash?", crashes)
-        counts = self._counts()
+        parties = _parties(seen)
         labels = {
             label: "something else" if label == UNKNOWN else label
             for label in labels_for(detection, severity)
-            if not (party := LABELS[label].party) or counts[party]
+            if LABELS[label].party in (None, *parties)
         }
         label = self._pick("The ego-car carries the camera. What is the incident?", labels)
+        counts = dict.fromkeys(_PARTIES, 0) | self._counts(parties)
         why = prompt("report_reason", crash=detection == ACCIDENT, label=None if label == UNKNOWN else label)
         requests = [self.scene_request(), request(self._model, self._settings, why, self._seed)]
         before, reason = (_text(reply) for reply in self._ask(self._model.generate, requests))
@@ -107,10 +116,10 @@ class Interview:
             raise _Unanswered(f"the model had no preference, or gave one letter in every order, on: {question}")
         return max(values, key=totals.__getitem__)
 
-    def _counts(self) -> dict[str, int]:
-        choices = [Choice(prompt("count", party=party), _NUMBERS) for party in _PARTIES.values()]
+    def _counts(self, parties: Sequence[str]) -> dict[str, int]:
+        choices = [Choice(prompt("count", party=_PARTIES[party]), _NUMBERS) for party in parties]
         counts = {}
-        for name, probabilities in zip(_PARTIES, self._ask(self._model.choose, choices), strict=True):
+        for name, probabilities in zip(parties, self._ask(self._model.choose, choices), strict=True):
             if probabilities is None:
                 raise _Unanswered(f"no readable count of {name}")
             counts[name] = probabilities.index(max(probabilities))
@@ -123,6 +132,12 @@ class Interview:
         if isinstance(results, Failure):
             raise _Unanswered(results.why)
         return results
+
+
+def _parties(seen: Mapping[str, float]) -> list[str]:
+    """Who may be involved: those seen, or else the likeliest, as small models lean to No; and always vehicles."""
+    chances = {f"{kind}s": chance for kind, chance in seen.items() if kind != "crash"}
+    return [*(party for party, chance in chances.items() if chance >= min(max(chances.values()), 0.5) > 0), "vehicles"]
 
 
 def _text(reply: Reply) -> str:

@@ -14,6 +14,7 @@ from ror_assets.vlm.interface import Choice, Model, Reply
 
 _CAPTION_BYTES = 400
 _OBJECTS_BYTES = 100
+_HAZARDS = ("pedestrian", "cyclist", "animal", "debris", "crash")
 
 Captions = Sequence[FrameCaption]
 
@@ -47,24 +48,37 @@ def _checked(onset: Onset | None, clip: Captions) -> Onset:
 
 def _rate(model: Model, clips: Mapping[str, Captions], settings: OnsetSettings) -> dict[str, Onset]:
     """Each caption is rated alone, so no clip is too long and no frame gains from its place in a list."""
-    texts = list(dict.fromkeys(caption.caption for clip in clips.values() for caption in clip))
-    choices = [Choice(prompt("onset_choose", caption=one_line(text, _CAPTION_BYTES)), ("Yes", "No")) for text in texts]
-    ratings = dict(zip(texts, track(ask_text(model.choose, choices), "Rating captions", len(texts)), strict=True))
+    asked = {caption: _question(model, caption) for clip in clips.values() for caption in clip}
+    choices = list(dict.fromkeys(asked.values()))
+    answers = dict(zip(choices, track(ask_text(model.choose, choices), "Rating captions", len(choices)), strict=True))
     onsets = {}
     for video_id, clip in clips.items():
-        rated = [(caption, rating[0]) for caption in clip if (rating := ratings[caption.caption])]
-        onsets[video_id] = _from_risks(video_id, rated, len(clip), settings.threshold)
+        rated = [(caption, answer) for caption in clip if (answer := answers[asked[caption]])]
+        onsets[video_id] = _from_ratings(video_id, rated, len(clip), settings.threshold)
     return onsets
 
 
-def _from_risks(video_id: str, rated: list[tuple[FrameCaption, float]], captioned: int, threshold: float) -> Onset:
-    levels = [level for _, level in rated]
-    risks = tuple(Risk(caption.frame, level) for caption, level in rated)
-    happened = bool(levels) and max(levels) >= threshold
+def _question(model: Model, caption: FrameCaption) -> Choice:
+    """Asked for yes or no, SmolLM2 gives any caption nearly the same odds. Asked to name the hazard, it does not."""
+    objects = one_line(", ".join(caption.objects), _OBJECTS_BYTES)
+    text = prompt("onset_choose", hazards=_HAZARDS, caption=one_line(caption.caption, _CAPTION_BYTES), objects=objects)
+    if model.abilities.start:
+        return Choice(text, (*_HAZARDS, "none"), start="Hazard:")
+    return Choice(text, tuple(word.capitalize() for word in (*_HAZARDS, "none")))
+
+
+def _from_ratings(
+    video_id: str, rated: Sequence[tuple[FrameCaption, tuple[float, ...]]], captioned: int, threshold: float
+) -> Onset:
+    risks = tuple(Risk(caption.frame, 1 - answer[-1]) for caption, answer in rated)
+    happened = any(risk.probability >= threshold for risk in risks)
     if not happened and 2 * len(rated) <= captioned:
         why = f"the onset model gave no readable rating for {captioned - len(rated)} of {captioned} captions"
         return Onset(video_id, "failed", risks=risks, failure=why)
-    # The riskiest caption shows the incident at its height. It starts where the rise to that height does.
+    # A crash outranks any hazard, however sure.
+    crashes = [answer[_HAZARDS.index("crash")] for _, answer in rated]
+    levels = crashes if max(crashes) > 0.5 else [risk.probability for risk in risks]
+    # The highest level shows the incident at its height. It starts where the rise to that height does.
     start = levels.index(max(levels))
     raised = (max(levels) + min(median(levels), threshold)) / 2
     while start > 0 and levels[start - 1] >= raised:

@@ -28,6 +28,8 @@ def witness(*beliefs):
 
     def pick(clip, choice):
         options = re.findall(r"^[A-Z]\. (.*)", choice.prompt, re.MULTILINE)
+        if choice.options == ("Yes", "No"):
+            return (0.7, 0.3) if any(belief in choice.prompt for belief in beliefs) else (0.2, 0.8)
         if not options:
             return tuple(float(option == str(int("vehicles" in choice.prompt))) for option in choice.options)
         weights = [1 + 5 * (place == 0) + any(b in text for b in beliefs) for place, text in enumerate(options)]
@@ -54,13 +56,26 @@ def test_closed_questions_see_through_a_first_option_bias():
     assert not any(request.start for request in model.requests)
 
 
+def test_a_hazard_is_labelled_and_counted_by_what_was_seen():
+    report = candidate(witness("in the car's way", "animal")).report
+    assert (report.detection, report.label, report.animals, report.pedestrians) == (0, "animal on the road", 1, 0)
+
+
+def test_the_frames_can_clear_what_the_captions_suspected():
+    assert candidate(witness("traffic is normal")).report.detection == -1
+
+
 @pytest.mark.parametrize(
-    "pick", [lambda clip, choice: None, lambda clip, choice: (1.0, *[0.0] * (len(choice.options) - 1))]
+    ("pick", "failure"),
+    [
+        (lambda clip, choice: None, "no readable answer"),
+        (lambda clip, choice: (0.0, 1.0) if "Yes" in choice.options else (1.0, 0.0), "one letter in every order"),
+    ],
 )
-def test_no_answer_or_always_the_first_is_a_failure_and_never_a_hazard(pick):
+def test_no_answer_or_always_the_first_is_a_failure_and_never_a_hazard(pick, failure):
     written = candidate(ScriptedModel(lambda clip, request: "A road.", pick))
     assert written.report is None
-    assert "What happens" in written.failure
+    assert failure in written.failure
 
 
 @pytest.mark.parametrize("method", ["choose", "schema"])

@@ -2,12 +2,16 @@ import pytest
 
 from ror_assets.errors import RorError
 from ror_assets.incidents.asking import sentences
-from ror_assets.incidents.captions import caption_frames, objects_named, reference_frames
+from ror_assets.incidents.captions import caption_frames, reference_frames
 from ror_assets.project.settings.incidents import CaptionSettings
 from ror_assets.video.frames import decode_clip
 from ror_assets.vlm.interface import Abilities, Reply
 from ror_assets_tests.incidents.made import film
 from ror_assets_tests.scripted import ScriptedModel
+
+
+def sees_animals(clip, choice):
+    return (0.8, 0.2) if "animal" in choice.prompt else None if "cyclist" in choice.prompt else (0.3, 0.7)
 
 
 @pytest.mark.parametrize(("count", "frames"), [(30, [10, 20, 30]), (31, [10, 20, 30, 31]), (3, [3]), (1, [1])])
@@ -16,32 +20,19 @@ def test_the_last_frame_of_every_segment_is_captioned(count, frames):
 
 
 def test_the_model_sees_the_frame_that_the_record_names(tmp_path):
-    model = ScriptedModel(lambda clip, request: f"{round(decode_clip(clip).images.mean() / 5)} cars.")
+    model = ScriptedModel(lambda clip, request: f"{round(decode_clip(clip).images.mean() / 5)} cars.", sees_animals)
     captions = caption_frames(model, [film(tmp_path)], CaptionSettings(every=10))
     assert [(caption.frame, caption.time, caption.caption, caption.objects) for caption in captions] == [
-        (frame, pytest.approx((frame - 1) / 10), f"{frame} cars.", ("vehicle",)) for frame in (10, 20, 30, 35)
+        (frame, pytest.approx((frame - 1) / 10), f"{frame} cars.", ("animal",)) for frame in (10, 20, 30, 35)
     ]
 
 
 def test_a_heatmap_is_stacked_and_explained_only_where_there_is_one(tmp_path):
     videos, gaze = [film(tmp_path, "a", 5), film(tmp_path, "b", 6)], film(tmp_path, "gaze", 5)
-    model = ScriptedModel(lambda clip, request: "A road.")
+    model = ScriptedModel(lambda clip, request: "A road.", sees_animals)
     caption_frames(model, videos, CaptionSettings(), heatmaps={"a": gaze})
-    assert [batch.clip.beneath for batch in model.batches] == [gaze, None]
-    assert ["bottom half" in request.prompt for request in model.requests] == [True, False]
-
-
-@pytest.mark.parametrize(
-    ("caption", "objects"),
-    [
-        ("A woman walks her dog past a bus.", ("pedestrian", "animal", "vehicle")),
-        ("There are no people or cars, but a deer is near.", ("animal",)),
-        ("The ego-car nears a pedestrian crossing and a bike lane.", ()),
-        ("A pedestrian crossing the street.", ("pedestrian",)),
-    ],
-)
-def test_objects_are_those_that_the_caption_says_are_there(caption, objects):
-    assert objects_named(caption) == objects
+    assert [batch.clip.beneath for batch in model.batches] == [gaze, gaze, None, None]
+    assert ["bottom half" in batch.requests[0].prompt for batch in model.batches[::2]] == [True, False]
 
 
 @pytest.mark.parametrize("held", [True, False])
@@ -73,10 +64,17 @@ def test_a_frame_that_does_not_decode_fails_alone(tmp_path, monkeypatch):
                 decode(batch.clip)
             return super().generate(batches)
 
+        def choose(self, batches):
+            for batch in batches:
+                decode(batch.clip)
+            return super().choose(batches)
+
     monkeypatch.setattr("ror_assets.incidents.asking.decode_clip", decode)
     videos = [film(tmp_path, name, frames) for name, frames in (("a", 40), ("gone", 10), ("c", 11))]
     videos[1].path.unlink()
-    captions = caption_frames(ReadsAhead(lambda clip, request: "A road."), videos, CaptionSettings(every=10))
+    captions = caption_frames(
+        ReadsAhead(lambda clip, request: "A road.", sees_animals), videos, CaptionSettings(every=10)
+    )
     assert len(captions) == 7
     assert [(caption.video_id, caption.frame) for caption in captions if caption.failure] == [("a", 30), ("gone", 10)]
 

@@ -6,7 +6,7 @@ import pytest
 from ror_assets.incidents.onset import find_onsets
 from ror_assets.incidents.records import FrameCaption
 from ror_assets.project.settings.incidents import OnsetSettings
-from ror_assets.vlm.interface import Reply
+from ror_assets.vlm.interface import Abilities, Reply
 from ror_assets_tests.scripted import ScriptedModel
 
 BY_SCHEMA = OnsetSettings(method="schema", max_prompt_bytes=2000)
@@ -21,7 +21,10 @@ def captioned(texts, video_id="a"):
 
 def rater(clip, choice):
     risk = re.search(r"risk=([\d.]+)", choice.prompt)
-    return risk and (float(risk[1]), 1 - float(risk[1]))
+    if not risk:
+        return None
+    hazard = "crash" if "bang" in choice.prompt else "animal"
+    return tuple({hazard: float(risk[1]), "none": 1 - float(risk[1])}.get(word.lower(), 0) for word in choice.options)
 
 
 def rated(*risks):
@@ -42,6 +45,16 @@ def test_the_onset_is_where_the_rise_to_the_riskiest_caption_starts():
 
 def test_an_incident_that_fills_the_clip_starts_with_it():
     assert rated(0.8, 0.85, 0.9, 0.8).frame == 10
+
+
+def test_a_crash_outranks_a_surer_hazard():
+    assert rated(0.1, 0.99, 0.99, "0.7 bang", 0.1).frame == 40
+
+
+def test_a_back_end_that_cannot_continue_is_given_no_start():
+    model = ScriptedModel(pick=rater, abilities=Abilities(start=False))
+    assert find_onsets(model, captioned(["risk=0.1", "risk=0.9"]), OnsetSettings())[0].frame == 20
+    assert not any(choice.start for choice in model.requests)
 
 
 def test_calm_captions_mean_that_nothing_happened():

@@ -19,11 +19,11 @@ class CaptionSettings(Stage):
     """The model that captions frames: a key of `models`."""
     every: PositiveInt = 10
     """The last frame of every so many is captioned."""
-    size: int = Field(256, ge=32, le=4096)
-    """The longer side of a frame, in pixels."""
-    method: Literal["sentence", "schema"] = "sentence"
-    """`sentence` asks for a caption and takes the objects that it names; `schema` asks for both as JSON."""
-    max_tokens: PositiveInt = 16
+    size: int = Field(512, ge=32, le=4096)
+    """The longer side of a frame, in pixels. Below 512, SmolVLM2 describes things that are not there."""
+    method: Literal["choose", "schema"] = "choose"
+    """`choose` asks for a sentence, then yes or no for each kind of object; `schema` asks for both as JSON."""
+    max_tokens: PositiveInt = 20
     """The most new tokens for one frame, thinking included."""
 
 
@@ -55,11 +55,11 @@ class ReportSettings(Stage):
     models: tuple[str, ...] = Field(("vlm",), min_length=1)
     """Keys of `models`. Each writes one candidate report for each window."""
     windows: tuple[Window, ...] = Field(
-        (Window(before=1, after=1, step=10), Window(before=0, after=2, step=20)), min_length=1
+        (Window(before=1, after=0, step=10), Window(before=0, after=1, step=10)), min_length=1
     )
     """The frames around the incident frame that a candidate is written from."""
-    size: int = Field(256, ge=32, le=4096)
-    """The longer side of a frame, in pixels."""
+    size: int = Field(512, ge=32, le=4096)
+    """The longer side of a frame, in pixels. Below 512, SmolVLM2 describes things that are not there."""
     method: Literal["choose", "schema"] = "choose"
     """`choose` asks one closed question at a time, which suits small models; `schema` asks for the report as JSON."""
     second_look: bool = False
@@ -89,5 +89,4 @@ class IncidentSettings(Section):
 
     def model_keys(self) -> set[str]:
         """The keys of `models` that these stages use."""
-        merger = [self.ensemble.model] if self.ensemble.rewrite else []
-        return {self.captions.model, self.onset.model, *self.reports.models, *merger}
+        return {self.captions.model, self.onset.model, *self.reports.models, self.ensemble.model}
