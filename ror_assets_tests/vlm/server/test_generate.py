@@ -67,6 +67,19 @@ def test_a_reply_holds_only_what_follows_its_start(serve, connect, kind, content
     assert ask(connect(serve(lambda call: content), kind=kind), start="The car").text == " stops."
 
 
+@pytest.mark.parametrize(
+    ("start", "written", "thinking", "text"),
+    [
+        ("", "A car.", "A car.", ""),
+        ("A car", " stops.\n</think>\n\nYes", " stops.", "Yes"),
+        ("Easy.</think>It is ", " red.", "", " red."),
+    ],
+)
+def test_the_think_block_that_llama_cpp_repeats_is_not_new_text(serve, connect, start, written, thinking, text):
+    reply = ask(connect(serve(lambda call: call.start + written), kind="llama.cpp"), thinking=True, start=start)
+    assert (reply.thinking, reply.text) == (thinking, text)
+
+
 def test_a_start_may_close_the_think_block(serve, connect):
     server = serve(lambda call: " Yes")
     reply = ask(connect(server, thinking="optional"), thinking=True, start="A car.</think>Answer:")
