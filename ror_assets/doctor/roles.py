@@ -1,0 +1,66 @@
+"""What a project asks of each of its models."""
+
+from dataclasses import dataclass
+
+from ror_assets.project.layout import Project
+from ror_assets.project.settings.recipe import Recipe
+from ror_assets.project.settings.training import TrainingSettings
+
+_PROMPT_TOKENS = 512
+_BYTES_PER_TOKEN = 3
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    model: str
+    """A key of `models`."""
+    frames: int
+    """0 for text alone."""
+    size: int
+    tokens: int
+    """Of one prompt and its reply, beside the frames."""
+    rows: int | None = None
+    """The prompts decoded together, if not the model's `batch_size`."""
+    training: TrainingSettings | None = None
+
+
+def roles_in(project: Project) -> list[Role]:
+    """Those of the jobs that the project has inputs for; of both, if it has none yet."""
+    questions, incidents = bool(project.inputs.annotations), bool(project.inputs.incident_videos)
+    return [
+        *(_question_roles(project.recipe) if questions or not incidents else []),
+        *(_incident_roles(project.recipe) if incidents or not questions else []),
+    ]
+
+
+def _question_roles(recipe: Recipe) -> list[Role]:
+    frames, answering, traces = recipe.frames, recipe.answering, recipe.traces
+
+    def watching(name: str, model: str, reply: int, training: TrainingSettings | None = None) -> Role:
+        return Role(name, model, frames.count, frames.size, _PROMPT_TOKENS + reply, training=training)
+
+    roles = [watching("judging", recipe.judge.model, 2 * answering.answer_tokens)]
+    if recipe.audit.ask_model:
+        roles.append(watching("the audit", recipe.audit.model, answering.answer_tokens))
+    if any(specialist.target == "trace" for specialist in recipe.specialists.values()):
+        budget = traces.max_tokens if traces.style == "whole" else answering.trace_tokens
+        roles.append(watching("writing traces", traces.model, budget))
+    for name, specialist in recipe.specialists.items():
+        reply = answering.answer_tokens + (answering.trace_tokens if specialist.target == "trace" else 0)
+        roles.append(watching(f"answering as {name}", specialist.model, reply))
+        roles.append(watching(f"training {name}", specialist.model, reply, specialist.training))
+    return roles
+
+
+def _incident_roles(recipe: Recipe) -> list[Role]:
+    incidents = recipe.incidents
+    captions, onset, reports, ensemble = incidents.captions, incidents.onset, incidents.reports, incidents.ensemble
+    widest = max(window.before + 1 + window.after for window in reports.windows)
+    roles = [
+        Role("captions", captions.model, 1, captions.size, _PROMPT_TOKENS + captions.max_tokens),
+        Role("onsets", onset.model, 0, 0, onset.max_prompt_bytes // _BYTES_PER_TOKEN + onset.max_tokens),
+        *(Role("reports", key, widest, reports.size, _PROMPT_TOKENS + reports.max_tokens, 1) for key in reports.models),
+    ]
+    merging = Role("merging reports", ensemble.model, 0, 0, 2 * _PROMPT_TOKENS + ensemble.max_tokens)
+    return [*roles, merging] if ensemble.rewrite else roles

@@ -1,0 +1,96 @@
+"""A model's size and shape, from its config and the headers of its weight files."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import get_local_safetensors_metadata, get_safetensors_metadata, hf_hub_download
+from huggingface_hub import try_to_load_from_cache as cached
+from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+
+from ror_assets.errors import RorError
+
+_SECONDS_TO_WAIT = 20
+_NEVER_QUANTISED = re.compile(r"visual|vision|connector|projector|embed|lm_head")
+
+
+class SizeUnknown(Exception):
+    """The model may well run: only its size cannot be learnt."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    config: dict[str, Any]
+    parameters: int
+    linear: int
+    """The parameters of the language model's linear layers, which NF4 shrinks and LoRA adapts."""
+    linear_sides: int
+    """The sum of those layers' inputs and outputs. LoRA adds its rank times this many parameters."""
+    to_download: int
+    """In bytes."""
+
+    @property
+    def text(self) -> dict[str, Any]:
+        return self.config.get("text_config") or self.config
+
+    @property
+    def sees(self) -> bool:
+        return "vision_config" in self.config
+
+
+def read_shape(name: str, revision: str | None = None) -> Shape:
+    """RorError where a run would fail too. A cached model needs no network."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return _from_folder(folder)
+    try:
+        config = cached(name, "config.json", revision=revision)
+    except HFValidationError:
+        raise RorError(f"{name} is neither a folder nor a model id.") from None
+    if isinstance(config, str) and _has_weights(Path(config).parent):
+        return _from_folder(Path(config).parent)
+    try:
+        path = hf_hub_download(name, "config.json", revision=revision, etag_timeout=_SECONDS_TO_WAIT)
+        headers = get_safetensors_metadata(name, revision=revision, timeout=_SECONDS_TO_WAIT)
+        return _shape(Path(path), headers, at_hand=False)
+    except GatedRepoError:
+        raise RorError(f"{name} is gated on the hub, and HF_TOKEN gives no access to it.") from None
+    except (RepositoryNotFoundError, RevisionNotFoundError):
+        raise RorError(f"{name} is not a folder, and the hub shows no such model or revision.") from None
+    except Exception as error:  # The hub's client also lets through those of its HTTP library.
+        raise SizeUnknown(f"it is not cached, and the hub did not give it ({type(error).__name__})") from error
+
+
+def _has_weights(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    shards = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
+    return all((folder / shard).is_file() for shard in set(shards))
+
+
+def _from_folder(folder: Path) -> Shape:
+    if not (folder / "config.json").is_file():
+        raise RorError(f"{folder} has no config.json.")
+    try:
+        if _has_weights(folder):
+            return _shape(folder / "config.json", get_local_safetensors_metadata(folder), at_hand=True)
+    except Exception as error:  # Damaged JSON and damaged headers raise errors of many kinds.
+        raise RorError(f"{folder} is damaged: {error}") from error
+    if any(folder.glob("pytorch_model*.bin")):
+        raise SizeUnknown("its weights are not in safetensors files")
+    raise RorError(f"{folder} lacks some or all of its weight files.")
+
+
+def _shape(config: Path, headers: Any, at_hand: bool) -> Shape:
+    tensors = {name: tensor for file in headers.files_metadata.values() for name, tensor in file.tensors.items()}
+    linear = [
+        tensor for name, tensor in tensors.items() if len(tensor.shape) == 2 and not _NEVER_QUANTISED.search(name)
+    ]
+    return Shape(
+        json.loads(config.read_bytes()),
+        parameters=sum(tensor.parameter_count for tensor in tensors.values()),
+        linear=sum(tensor.parameter_count for tensor in linear),
+        linear_sides=sum(sum(tensor.shape) for tensor in linear),
+        to_download=0 if at_hand else sum(end - start for start, end in (one.data_offsets for one in tensors.values())),
+    )
