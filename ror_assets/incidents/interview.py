@@ -15,6 +15,7 @@ from ror_assets.incidents.vocabulary import (
     NO_CRASH,
     NO_INCIDENT,
     OTHERS_CRASHES,
+    PERSON_HIT,
     UNKNOWN,
     labels_for,
 )
@@ -77,12 +78,13 @@ class Interview:
         return self._pick("What happens in this dashcam video?", _WITHOUT_CRASH)
 
     def _incident(self, onset: int, detection: int, seen: Mapping[str, float]) -> Report:
-        ego, severity = 0, NO_CRASH
+        ego, severity, parties = 0, NO_CRASH, _parties(seen, detection)
         if detection == ACCIDENT:
             ego = self._pick("Who is in the crash?", _WHO_CRASHED)
             crashes = {crash: crash[3:] for crash in (EGO_CRASHES if ego else OTHERS_CRASHES)}
+            if not {"pedestrians", "cyclists"}.intersection(parties):
+                crashes.pop(PERSON_HIT, None)
             severity = self._pick("The ego-car carries the camera. Which describes the crash?", crashes)
-        parties = _parties(seen)
         labels = {
             label: "something else" if label == UNKNOWN else label
             for label in labels_for(detection, severity)
@@ -134,10 +136,14 @@ class Interview:
         return results
 
 
-def _parties(seen: Mapping[str, float]) -> list[str]:
-    """Who may be involved: those seen, or else the likeliest, as small models lean to No; and always vehicles."""
+def _parties(seen: Mapping[str, float], detection: int) -> list[str]:
+    """Who may be involved: vehicles, and whoever was seen. Offered a victim that it never saw, a small model agrees."""
     chances = {f"{kind}s": chance for kind, chance in seen.items() if kind != "crash"}
-    return [*(party for party, chance in chances.items() if chance >= min(max(chances.values()), 0.5) > 0), "vehicles"]
+    parties = [party for party, chance in chances.items() if chance > 0.5]
+    # Small models lean to No, and something made this a hazard.
+    if detection == HAZARD and not parties and any(chances.values()):
+        parties = [max(chances, key=chances.__getitem__)]
+    return [*parties, "vehicles"]
 
 
 def _text(reply: Reply) -> str:

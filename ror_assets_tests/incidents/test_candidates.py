@@ -61,6 +61,12 @@ def test_a_hazard_is_labelled_and_counted_by_what_was_seen():
     assert (report.detection, report.label, report.animals, report.pedestrians) == (0, "animal on the road", 1, 0)
 
 
+def test_a_crash_has_no_victim_who_was_not_seen():
+    model = witness("crash", "with the camera", "at-least one person", "crossing cyclist", "stop", "hits a vehicle")
+    report = candidate(model).report
+    assert (report.severity[0], report.cyclists, report.pedestrians) == ("1", 0, 0)
+
+
 def test_the_frames_can_clear_what_the_captions_suspected():
     assert candidate(witness("traffic is normal")).report.detection == -1
 
