@@ -9,8 +9,9 @@ models:
     name: HuggingFaceTB/SmolLM2-360M-Instruct
 
 frames:
-  count: 8
-  size: 256
+  count: 4
+  # Smaller frames are cheaper, but at 256 px this model cannot tell a car park from a junction.
+  size: 512
 
 audit:
   model: vlm
@@ -31,7 +32,7 @@ specialists:
     model: vlm_4bit
     target: answer
     training:
-      epochs: 2
+      epochs: 1
       targets_per_step: 4
       loss_mean: target
 

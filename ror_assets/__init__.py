@@ -10,3 +10,4 @@ os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true",
 )
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")

@@ -1,6 +1,7 @@
 """The `ror` command. Commands import their work late, so that `ror --help` loads neither torch nor Dagster."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -23,6 +24,8 @@ for _found in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="ror")
     except (RorError, OSError) as error:

@@ -68,6 +68,7 @@ def _stamp(work: Work, expected: str) -> Stamp:
     failed = [rule for rule in work.step.guarantees if rule.blocking and not work.findings[rule.name].passed]
     return Stamp(
         expected,
+        work.run_id,
         {path.relative_to(work.project.root).as_posix(): file_digest(path) for path in work.outputs},
         work.metadata,
         work.findings,

@@ -28,6 +28,7 @@ class Finding:
 @dataclass(frozen=True)
 class Stamp:
     fingerprint: str
+    run_id: str
     outputs: dict[str, str]
     """The hash of each file written, by its path in the project."""
     metadata: dict[str, Any] = field(default_factory=dict)

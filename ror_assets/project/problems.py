@@ -7,9 +7,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from ror_assets.errors import RorError
-
-# Systems that the scoreboard has whatever the recipe says.
-RESERVED_NAMES = ("base", "blind", "oracle", "judged", "routing", "neutral", "winner_last", "calibrated", "outside")
+from ror_assets.project.settings.answering import ONLY, RESERVED_NAMES
 
 
 def refuse(source: object, problems: Sequence[str]) -> RorError:
@@ -56,10 +54,25 @@ def naming_problems(values: Mapping[str, Any]) -> Iterator[str]:
         for place, key in _model_keys({name: value for name, value in values.items() if name != "models"}):
             if key not in models:
                 yield f"{place}: `{key}` is not a key of `models`. {suggest(key, [str(name) for name in models])}"
-    if isinstance(specialists, dict):
-        for name in specialists:
-            if name in RESERVED_NAMES or str(name).endswith("_refit"):
-                yield f"specialists.{name}: another system has this name. Choose another."
+    if isinstance(values.get("incidents"), str):
+        yield "incidents: this section holds settings. Name the clips with `incident_videos`."
+    if isinstance(specialists, dict) and isinstance(judge := values.get("judge"), dict):
+        outside = judge.get("outside") if isinstance(judge.get("outside"), dict) else {}
+        yield from _system_problems([str(name) for name in specialists], [str(name) for name in outside or ()], judge)
+
+
+def _system_problems(specialists: Sequence[str], outside: Sequence[str], judge: Mapping[str, Any]) -> Iterator[str]:
+    for section, names, taken in (("specialists", specialists, ()), ("judge.outside", outside, specialists)):
+        for name in names:
+            if (
+                name in (*RESERVED_NAMES, "outside", *taken)
+                or name.startswith((ONLY, "with_"))
+                or name.endswith("_refit")
+            ):
+                yield f"{section}.{name}: another system has this name, or one of this form. Choose another."
+    alone = [ONLY + name for name in (*specialists, *outside)]
+    if (policy := str(judge.get("policy"))).startswith(ONLY) and policy not in alone:
+        yield f"judge.policy: `{policy}` names no specialist. {suggest(policy, alone)}"
 
 
 def _model_keys(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

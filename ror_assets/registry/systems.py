@@ -90,11 +90,12 @@ def _save_model(scratch: Path, root: Path, manifest: Manifest) -> Path:
 def fetch_system(registry: Registry, registered: Registered, project: Project) -> Bundle:
     """The version's files, downloaded into the project's stores once."""
     run_id = registry.client.get_model_version(registered.name, str(registered.version)).run_id
-    folder, inside = project.stores.root / "systems" / digest(run_id)[:16], f"{_ARTIFACT}/data/{_BUNDLE}"
+    folder = project.stores.root / "systems" / digest(run_id)[:16]
     if not folder.exists():
         with atomic_folder(folder) as draft:
-            registry.client.download_artifacts(run_id, inside, str(draft))
-    return open_bundle(folder / inside)
+            fetched = registry.client.download_artifacts(run_id, f"{_ARTIFACT}/data/{_BUNDLE}", str(draft))
+            Path(fetched).rename(draft / _BUNDLE)
+    return open_bundle(folder / _BUNDLE)
 
 
 def fetch_champion(project: Project) -> Bundle:

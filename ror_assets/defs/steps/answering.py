@@ -31,10 +31,10 @@ def _base_model(project: Project) -> str:
     return next(iter(project.recipe.specialists.values())).model
 
 
-@step("answering", settings=lambda project: {name: one.target for name, one in project.recipe.specialists.items()})
+@step("answering", settings=lambda project: {name: one.target for name, one in project.recipe.contenders.items()})
 def specialists(work: Work) -> None:
-    """The recipe's specialists, for queries to join on."""
-    work.write(Member, [Member(name, specialist.target) for name, specialist in work.recipe.specialists.items()])
+    """The specialists that contend, for queries to join on."""
+    work.write(Member, [Member(name, specialist.target) for name, specialist in work.recipe.contenders.items()])
 
 
 def _specialist_step(name: str, recipe: Recipe) -> Step:

@@ -50,7 +50,7 @@ def _scores_step(recipe: Recipe) -> Step:
         ):
             offers += [(system, row) for row in work.read(table, Verdict) if is_on]
         rows = loading.score_systems(work, "holdout", offers)
-        work.write(ItemScore, [*rows, *oracle_scores(rows, [*work.recipe.specialists, *judge.outside])])
+        work.write(ItemScore, [*rows, *oracle_scores(rows, [*work.recipe.contenders, *judge.outside])])
         work.note(summarise(row for row in rows if row.system == JUDGED))
 
     return scores

@@ -29,7 +29,7 @@ def _judge(project: Project) -> object:
 
 def _hearing_settings(project: Project) -> object:
     judge = project.recipe.judge
-    asked = judge.model_dump(exclude={"policy", "compare", "overrule_at", "caution"})
+    asked = judge.model_dump(exclude={"policy", "compare", "overrule_at", "caution", "least_skill"})
     return asked, judge.judging_policies, project.recipe.models[judge.model]
 
 
@@ -47,12 +47,12 @@ def _fitting_steps(recipe: Recipe) -> Iterator[Step]:
     @step(
         "judging",
         ["validation_scores"],
-        settings=lambda project: (project.recipe.judge.outside, [*project.recipe.specialists]),
+        settings=lambda project: (project.recipe.judge.outside, [*project.recipe.contenders]),
     )
     def routes(work: Work) -> None:
         """The specialists ranked on each task by their validation score. The first is the expected winner."""
         scores = work.read("validation_scores", ItemScore)
-        work.write(Route, routing_table(scores, list(work.recipe.specialists), work.recipe.judge))
+        work.write(Route, routing_table(scores, list(work.recipe.contenders), work.recipe.judge))
 
     @step(
         "judging",

@@ -65,11 +65,11 @@ def subsets(work: Work) -> dict[Subset, list[Item]]:
 
 def contenders(recipe: Recipe) -> list[str]:
     """The assets whose candidates can be submitted."""
-    return [f"{name}_candidates" for name in (*recipe.specialists, *(["outside"] if recipe.judge.outside else []))]
+    return [f"{name}_candidates" for name in (*recipe.contenders, *(["outside"] if recipe.judge.outside else []))]
 
 
 def all_candidates(recipe: Recipe) -> list[str]:
-    return [*contenders(recipe), "base_candidates", "blind_candidates"]
+    return [*contenders(recipe), *(f"{name}_candidates" for name in (*recipe.specialists, "base", "blind"))]
 
 
 def candidates(work: Work) -> list[Candidate]:

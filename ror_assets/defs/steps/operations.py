@@ -33,13 +33,13 @@ def _never(project: Project) -> bool:
 def _system_settings(project: Project) -> object:
     recipe = project.recipe
     roles = {
-        key: recipe.models[key] for key in (recipe.judge.model, *(one.model for one in recipe.specialists.values()))
+        key: recipe.models[key] for key in (recipe.judge.model, *(one.model for one in recipe.contenders.values()))
     }
     return roles, recipe.frames, recipe.answering, recipe.judge, recipe.grounding, recipe.promotion, recipe.seed
 
 
 def _system_step(recipe: Recipe) -> Step:
-    adapters = {name: f"{name}_adapter" for name in recipe.specialists}
+    adapters = {name: f"{name}_adapter" for name in recipe.contenders}
 
     @step(
         "operations",
@@ -61,7 +61,7 @@ def _system_step(recipe: Recipe) -> Step:
                     adapter=trained[name].path,
                     sees_video=one.sees_video,
                 )
-                for name, one in recipe.specialists.items()
+                for name, one in recipe.contenders.items()
             ),
             judge_model=recipe.models[recipe.judge.model],
             judge=recipe.judge,

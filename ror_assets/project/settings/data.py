@@ -14,7 +14,7 @@ class AuditSettings(Section):
     """Defect classes whose items are kept out of training. Validation and holdout keep all their items."""
     ask_model: bool = False
     """Also ask a model whether each video supports its gold answers."""
-    model: str = "base"
+    model: str = "vlm"
     """The key, under `models`, of the model that is asked."""
 
 

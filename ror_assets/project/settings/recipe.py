@@ -42,3 +42,8 @@ class Recipe(Section):
     automation: AutomationSettings = AutomationSettings()
     execution: ExecutionSettings = ExecutionSettings()
     stores: StoreSettings = StoreSettings()
+
+    @property
+    def contenders(self) -> dict[str, SpecialistSettings]:
+        """The specialists whose answers can be submitted. A blind one is a baseline, unless all are blind."""
+        return {name: one for name, one in self.specialists.items() if one.sees_video} or self.specialists

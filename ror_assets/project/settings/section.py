@@ -1,8 +1,8 @@
 """What every section of a recipe shares."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 
 class Section(BaseModel):
@@ -10,6 +10,15 @@ class Section(BaseModel):
 
     speed_only: ClassVar[frozenset[str]] = frozenset()
     """Fields that change how fast a result comes, never the result. Changing them re-runs nothing."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _yes_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+        # YAML reads yes, no, on and off as booleans, which pydantic would take for 1 and 0.
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and kind is not bool and bool not in get_args(kind):
+            raise ValueError("is not a switch, and takes no yes, no, on or off")
+        return value
 
     def output_settings(self) -> dict[str, Any]:
         """The values that can change a result, for hashing."""

@@ -78,7 +78,7 @@ def resolve_device(settings: ModelSettings) -> str:
 def resolve_precision(settings: ModelSettings) -> Literal["fp32", "bf16"]:
     if settings.precision != "auto":
         return settings.precision
-    return "fp32" if resolve_device(settings) == "cpu" else "bf16"
+    return "fp32" if resolve_device(settings).startswith("cpu") else "bf16"
 
 
 def _chat_template(folder: Path) -> str | None:

@@ -1,0 +1,78 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import dagster as dg
+import httpx
+import pytest
+
+from ror_assets.defs.automation import settled
+from ror_assets.defs.build import definitions_for
+from ror_assets.defs.instance import open_instance
+from ror_assets.defs.sources import listing
+from ror_assets.project.config import load_project
+from ror_assets_tests.projects import configure, table
+
+
+def test_a_sensor_waits_until_a_file_has_stopped_growing_and_fires_once():
+    cursor, fired = None, []
+    for now, size in [(0, 10), (20, 50), (40, 50), (50, 50), (90, 50), (100, 70), (130, 70)]:
+        ready, cursor = settled({"clip.mp4": (size, 0)}, cursor, now, wait=30)
+        fired += [now] * ready
+    assert fired == [50, 130]
+
+
+def test_a_project_inside_the_folder_it_reads_does_not_see_its_own_results(tmp_path):
+    project = load_project(configure(tmp_path, recipe="cpu"))
+    for name in ("clip.mp4", "reports.csv", "out/report.html", ".partial.mp4"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert list(listing(project, tmp_path)) == [str(tmp_path / "clip.mp4")]
+
+
+def test_every_asset_is_described_and_model_steps_share_the_gpu_pool(tmp_path):
+    definitions = definitions_for(load_project(configure(tmp_path, recipe="cpu")))
+    dg.Definitions.validate_loadable(definitions)
+    assets = {asset.key.to_user_string(): asset for asset in definitions.assets}
+    assert all(spec.description for asset in assets.values() for spec in asset.specs)
+    for name in ("tar_re_traces", "reason_adapter", "recite_candidates", "judge_hearings", "frame_captions"):
+        assert assets[name].op.pool == assets[name].op.tags["dagster-celery/queue"] == "gpu"
+    assert assets["splits"].op.pool is None
+    assert {key.to_user_string() for key in assets["split_sizes"].dependency_keys} == {
+        "splits",
+        "canonical_annotations",
+    }
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+@pytest.mark.slow
+def test_the_real_daemon_fires_the_schedule_and_a_sensor(project):
+    configure(project, automation={"enabled": True, "schedule": "* * * * *", "settle_seconds": 1})
+    ports = [free_port(), free_port()]
+    command = [sys.executable, "-m", "ror_assets", "ui", "-p", project, "--port", ports[0], "--mlflow-port", ports[1]]
+    server = subprocess.Popen([str(part) for part in command])
+    wanted = [{"dagster/schedule_name": "nightly_rescoring"}, {"dagster/sensor_name": "new_annotations"}]
+    try:
+        with open_instance(load_project(project)) as instance:
+            deadline = time.monotonic() + 600
+            for tags in wanted:
+                while not (ended := [run for run in instance.get_runs(dg.RunsFilter(tags=tags)) if run.is_finished]):
+                    assert server.poll() is None
+                    assert time.monotonic() < deadline, f"no run with {tags} ended"
+                    time.sleep(1)
+                assert ended[-1].is_success
+        for url in (f"http://127.0.0.1:{ports[0]}/server_info", f"http://127.0.0.1:{ports[1]}/health"):
+            assert httpx.get(url, trust_env=False, timeout=60).status_code == 200
+    finally:
+        os.kill(server.pid, signal.SIGTERM)
+        server.wait(timeout=120)
+    assert list(table(project, "score_history").version) == [1]
+    assert (project / "out" / "promotion.json").exists()

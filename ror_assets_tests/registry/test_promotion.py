@@ -1,0 +1,155 @@
+"""Promotion on a real MLflow registry. Each adapter is a file that lists the questions its system gets right."""
+
+import json
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from ror_assets.answering.records import Calibration, Route
+from ror_assets.answering.system import Specialist, System
+from ror_assets.errors import RorError
+from ror_assets.project.config import create_project
+from ror_assets.registry.contest import Bench, challenge
+from ror_assets.registry.history import rescore
+from ror_assets.registry.promotion import champion_version, decisions, force, roll_back
+from ror_assets.registry.systems import register_system
+from ror_assets.registry.tracking import Registry
+from ror_assets.scoring.tar import score_answers
+from ror_assets.vlm import backends
+from ror_assets_tests.overlap import Overlap
+from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
+from ror_assets_tests.video_files import write_video
+
+VIDEOS = [f"clips/{number}.mp4" for number in range(16)]
+ITEMS = [
+    item
+    for video in VIDEOS
+    for item in (
+        make_item("bcq", "Does a car stop?", "Yes", video),
+        make_item("mcq", "What stops?", "A", video, ("A car", "A bus")),
+        make_item("open_qa", "What happens?", "A car stops.", video),
+    )
+]
+REPLIES = {"Does a car": ("No", "Yes"), "What stops": ("B", "A"), "What happens": ("Rain falls.", "A car stops.")}
+
+
+def scripted_backend(settings, stores, adapter):
+    skills = (adapter / "skills").read_text() if adapter else ""
+
+    def reply(clip, request):
+        return next(replies[start in skills] for start, replies in REPLIES.items() if start in request.prompt)
+
+    return ScriptedModel(reply, identity=skills)
+
+
+class Team:
+    def __init__(self, folder, name):
+        self.project = create_project(folder, "cpu", {"promotion": {"name": name}})
+        self.name = name
+
+    def register(self, *skills, seen=()):
+        recipe, adapter = self.project.recipe, Path("adapters") / str(len(self.registry.versions(self.name)))
+        (self.project.root / adapter).mkdir(parents=True)
+        (self.project.root / adapter / "skills").write_text(json.dumps(skills))
+        system = System(
+            frames=recipe.frames,
+            specialists=(Specialist(name="recite", model=recipe.models["vlm"], target="answer", adapter=adapter),),
+            judge_model=recipe.models["vlm"],
+            judge=recipe.judge,
+            routes=tuple(Route(task, 1, "recite", None) for task in ("bcq", "mcq", "open_qa")),
+            calibration=Calibration(),
+        )
+        return register_system(self.registry, self.project, system, dict(seen), {}, {"recipe": "cpu"})
+
+    @property
+    def bench(self):
+        return Bench(self.project, ITEMS, {video: make_clip(video) for video in VIDEOS}, Overlap())
+
+    def challenge(self, *skills, seen=()):
+        base = score_answers("base", "holdout", ITEMS, {}, Overlap())
+        return challenge(self.registry, self.register(*skills, seen=seen), self.bench, base)
+
+    @property
+    def champion(self):
+        return champion_version(self.registry, self.name)
+
+
+@pytest.fixture(scope="module")
+def registry(tmp_path_factory):
+    return Registry(tmp_path_factory.mktemp("mlflow"))
+
+
+@pytest.fixture
+def team(registry, tmp_path, monkeypatch):
+    monkeypatch.setattr(backends, "backend_for", scripted_backend)
+    made = Team(tmp_path / "project", tmp_path.name)
+    made.registry = registry
+    return made
+
+
+def test_a_better_system_is_promoted_an_equal_one_refused_and_moves_roll_back(team):
+    assert team.challenge().outcome == "refused"
+    assert team.champion is None
+    assert team.challenge("Does a car").outcome == "promoted"
+    equal = team.challenge("What stops")
+    assert (equal.outcome, equal.comparison.difference, team.champion) == ("refused", 0, 2)
+    better = team.challenge("Does a car", "What stops")
+    assert (better.outcome, better.holdout_uses, team.champion) == ("promoted", 4, 4)
+    assert better.comparison.difference == pytest.approx(1 / 3)
+    assert decisions(team.registry, team.name)[-1] == better
+    assert team.registry.client.get_model_version(team.name, "4").tags["holdout_uses"] == "4"
+
+    assert (roll_back(team.registry, team.name).after, team.champion) == (2, 2)
+    assert (roll_back(team.registry, team.name).after, team.champion) == (None, None)
+    with pytest.raises(RorError, match="nothing to roll back"):
+        roll_back(team.registry, team.name)
+
+
+def test_a_system_that_loses_a_task_is_refused_unless_forced_which_is_recorded(team):
+    team.challenge("Does a car")
+    refusal = team.challenge("What stops", "What happens")
+    assert (refusal.outcome, refusal.comparison.verdict) == ("refused", "better")
+    assert "worse on bcq" in refusal.reason
+    assert force(team.registry, team.name, refusal).outcome == "forced"
+    assert team.champion == 2
+    assert team.registry.client.get_model_version(team.name, "2").tags["forced"] == "true"
+    with pytest.raises(RorError, match="changed during"):
+        force(team.registry, team.name, refusal)
+
+
+def test_videos_that_either_system_has_seen_are_left_out_even_under_another_name(team):
+    team.challenge("Does a car", seen={f"old/{video}": make_clip(video).video.digest for video in VIDEOS[:4]})
+    decision = team.challenge("Does a car", "What stops", seen=dict.fromkeys(VIDEOS[4:7], ""))
+    assert (decision.outcome, decision.comparison.videos) == ("refused", 9)
+    assert "Too few videos" in decision.reason
+
+
+def test_rescoring_keeps_one_row_for_each_version_and_date(team):
+    team.challenge("Does a car")
+    team.register("Does a car", "What stops")
+    history = rescore(team.registry, team.bench, [], date(2030, 1, 1))
+    only_bcq = replace(team.bench, holdout=[item for item in ITEMS if item.task == "bcq"])
+    for bench in (team.bench, only_bcq):
+        history = rescore(team.registry, bench, history, date(2030, 1, 2))
+    rows = [(row.date[-2:], row.version, row.is_champion, round(row.leaderboard_mean, 2)) for row in history]
+    assert rows == [("01", 1, True, 0.33), ("01", 2, False, 0.67), ("02", 1, True, 1), ("02", 2, False, 1)]
+    run_id = team.registry.versions(team.name)[0].run_id
+    assert len(team.registry.client.get_metric_history(run_id, "rescored/leaderboard_mean")) == 3
+
+
+def test_the_champion_answers_from_python_and_the_command_line(team, tmp_path, ror, monkeypatch):
+    import mlflow
+
+    video = write_video(tmp_path / "clip.mp4")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", team.registry.tracking_uri)
+    assert "no champion yet" in ror("ask", video, "Does a car stop?", "-p", team.project.root).err
+    team.challenge("Does a car")
+    (answer,) = json.loads(ror("ask", video, "Does a car stop?", "-p", team.project.root, "--json").out)["answers"]
+    assert (answer["answer"], answer["given_by"]) == ("Yes", "recite")
+
+    team.project.root.rename(tmp_path / "gone")
+    model = mlflow.pyfunc.load_model(f"models:/{team.name}@champion")
+    answers = model.predict({"video": str(video), "question": ["What stops?\nA. A car\nB. A bus", "Does a car stop?"]})
+    assert list(answers["answer"]) == ["B", "Yes"]
