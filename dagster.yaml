@@ -1,0 +1,10 @@
+# Read by `dagster dev` in this folder when DAGSTER_HOME is unset. `ror ui` and `ror run` use the project's own.
+telemetry:
+  enabled: false
+concurrency:
+  pools:
+    default_limit: 1
+    granularity: op
+run_monitoring:
+  enabled: true
+  free_slots_after_run_end_seconds: 10
