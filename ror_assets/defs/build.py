@@ -19,5 +19,5 @@ def definitions_for(project: Project, *more_jobs: Any) -> dg.Definitions:
         jobs=[*jobs_for(steps, project), *more_jobs],
         schedules=[nightly_schedule(project)],
         sensors=sensors_for(project),
-        executor=executor_for(project.recipe.execution),
+        executor=executor_for(project),
     )

@@ -7,6 +7,7 @@ import dagster as dg
 import yaml
 from filelock import FileLock
 
+from ror_assets.defs.cluster import require_cluster, storage_config
 from ror_assets.files import write_text
 from ror_assets.project.layout import Project
 
@@ -14,6 +15,10 @@ _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "clas
 
 
 def _config(project: Project) -> dict[str, Any]:
+    if project.recipe.execution.engine == "celery":
+        require_cluster()
+        # The pool gets no limit, and so no slots to leak: each worker takes one step at a time.
+        return {"telemetry": {"enabled": False}, "storage": storage_config()}
     return {
         "telemetry": {"enabled": False},
         "concurrency": {"pools": {"default_limit": project.recipe.execution.model_slots, "granularity": "op"}},

@@ -1,5 +1,6 @@
 """Brings assets up to date from the command line, as a Dagster run that the UI shows like any other."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +23,6 @@ from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.registry.promotion import Decision, force, read_decision
 from ror_assets.registry.tracking import Registry
 
-_FROM_COMMAND_LINE = {"ror/from": "command line"}
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -83,10 +83,10 @@ def _videos_first(steps: Sequence[Step]) -> list[Sequence[Step]]:
 def _execute(project: Project, steps: Sequence[Step]) -> None:
     # Dagster caches a job by these arguments, so they name the recipe too.
     arguments = (str(project.root), [step.name for step in steps], digest(project.recipe))
-    job = dg.build_reconstructable_job(__name__, "_job", reconstructable_args=arguments)
+    job = dg.build_reconstructable_job(__name__, "_job", reconstructable_args=arguments)  # type: ignore[arg-type]
     with open_instance(project) as instance:
-        _close_killed_runs(instance)
-        with dg.execute_job(job, instance, run_config=_QUIET, tags=_FROM_COMMAND_LINE) as result:
+        _close_killed_runs(instance, _tags(project))
+        with dg.execute_job(job, instance, run_config=_QUIET, tags=_tags(project)) as result:
             if not result.success:
                 raise RorError(_failures(result, project, steps))
 
@@ -96,10 +96,16 @@ def _job(folder: str, names: Sequence[str], recipe_digest: str) -> dg.JobDefinit
     return definitions_for(load_project(Path(folder)), job).resolve_job_def(job.name)
 
 
-def _close_killed_runs(instance: dg.DagsterInstance) -> None:
+def _tags(project: Project) -> dict[str, str]:
+    # Projects may share a PostgreSQL, and must not take each other's runs for killed ones.
+    shared = {"ror/project": digest(str(project.root))[:12]} if project.recipe.execution.engine == "celery" else {}
+    return {"ror/from": "command line", **shared}
+
+
+def _close_killed_runs(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
     """This process holds the run lock, so any earlier run from the command line that never ended was killed."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=_FROM_COMMAND_LINE)):
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=tags)):
         instance.report_run_failed(run, "The process was killed.")
     for run_id in instance.event_log_storage.get_concurrency_run_ids():
         holder = instance.get_run_by_id(run_id)
@@ -116,8 +122,16 @@ def _failures(result: dg.JobExecutionResult, project: Project, steps: Sequence[S
         failure = event.step_failure_data
         if failure.user_failure_data:
             messages.append(failure.user_failure_data.description or "")
-        elif failure.error and "Interrupted" in (failure.error.cls_name or ""):
+        elif failure.error and "Interrupt" in (failure.error.cls_name or ""):
             raise KeyboardInterrupt
         elif failure.error and failure.error.cls_name != "DagsterAssetCheckFailedError":
             messages.append(f"{event.step_key} crashed:\n{(failure.error.cause or failure.error).to_string()}")
+    for event in result.all_events:
+        if event.event_type == dg.DagsterEventType.RUN_CANCELED:
+            raise KeyboardInterrupt
+        if event.is_job_failure and (error := event.job_failure_data.error):
+            if "Interrupt" in (error.cls_name or ""):
+                raise KeyboardInterrupt
+            # What a worker raises outside a step reaches the run only as this text.
+            messages += re.findall(r"RorError: (.+)", error.message) or [error.to_string()] * (not messages)
     return "\n".join(dict.fromkeys(messages)) or "The run stopped early. `ror run` goes on from here."

@@ -13,10 +13,10 @@ class ExecutionSettings(Section):
     shards: int = Field(1, ge=1, le=64)
     """Model steps split into this many shards of videos, which run in parallel and retry alone."""
     retries: NonNegativeInt = 2
-    """Further attempts for a shard that crashed."""
+    """Further attempts for a shard that crashed, and for any step whose worker was lost."""
     model_slots: PositiveInt = 1
-    """Model steps that may run at once: one for each GPU or worker."""
-    lost_after_seconds: PositiveInt = 120
+    """Model steps that run at once on this machine, each on its own GPU if it has several. `celery` ignores it."""
+    lost_after_seconds: int = Field(120, ge=4)
     """A Celery worker that has been silent this long counts as lost, and its step goes to another."""
 
 
