@@ -19,7 +19,7 @@ from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.scoring.bertscore import BertScore
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.similarity import Similarity
-from ror_assets.scoring.tar import is_readable, score_answers
+from ror_assets.scoring.tar import gold_answer, is_readable, score_answers
 
 _IDS_SHOWN = 5
 
@@ -78,7 +78,7 @@ def score_submissions(
 
 def _read_gold(path: Path) -> list[RawItem]:
     items = read_annotations(path)
-    unreadable = [item for item in items if not is_readable(item.task, item.answer)]
+    unreadable = [item for item in items if not is_readable(item.task, gold_answer(item))]
     if choices := [item for item in unreadable if TASKS[item.task].metric == "accuracy"]:
         raise RorError(
             f"{path}: the gold answer must be Yes or No in bcq and an option's letter in mcq, but it is "

@@ -1,10 +1,12 @@
 """TAR's metrics, item by item, as the official evaluator computes them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 
 from ror_assets.dataset import official
+from ror_assets.dataset.answers import outcome
 from ror_assets.dataset.items import Item, RawItem, Subset
 from ror_assets.dataset.tasks import TASKS, Outcome
 from ror_assets.scoring.records import ItemScore
@@ -17,6 +19,7 @@ _PARSERS: dict[Outcome | None, Callable[[str], object]] = {
     "letter": official.letter,
     "interval": official.interval,
 }
+_LETTERED = re.compile(r"\s*\(?[A-Za-z](?:[).:]|\s*\Z)")
 
 
 def is_readable(task: str, text: str) -> bool:
@@ -24,10 +27,19 @@ def is_readable(task: str, text: str) -> bool:
     return TASKS[task].is_open or _PARSERS[TASKS[task].outcome](text) is not None
 
 
+def gold_answer(item: Item | RawItem) -> str:
+    """The gold as written, or what it means where a team's own file has two bare times or an option's words."""
+    metric = TASKS[item.task].metric
+    bare_times = metric == "miou" and not is_readable(item.task, item.answer)
+    # The official parser would read the option "A bus" as A.
+    in_words = metric == "accuracy" and TASKS[item.task].outcome == "letter" and not _LETTERED.match(item.answer)
+    return (outcome(item, item.answer) or item.answer) if bare_times or in_words else item.answer
+
+
 def score_answers(
     system: str, subset: Subset, items: Sequence[Item | RawItem], answers: Mapping[str, str], similarity: Similarity
 ) -> list[ItemScore]:
-    """Score `answers`, by item id, against the gold as written. A missing answer counts as blank."""
+    """Score `answers`, by item id, against the gold. A missing answer counts as blank."""
     given = {item.item_id: "" if official.is_blank(text := answers.get(item.item_id, "")) else text for item in items}
     written = [item for item in items if TASKS[item.task].is_open and given[item.item_id]]
     f1 = similarity.f1([given[item.item_id] for item in written], [item.answer for item in written]) if written else []
@@ -40,12 +52,12 @@ def score_answers(
 
 
 def _closed_score(item: Item | RawItem, answer: str) -> float | None:
-    task = TASKS[item.task]
+    task, gold = TASKS[item.task], gold_answer(item)
     if task.metric == "miou":
-        gold, given = official.interval(item.answer), official.interval(answer)
-        return _iou(gold, given) if gold and given else None
+        right, given = official.interval(gold), official.interval(answer)
+        return _iou(right, given) if right and given else None
     parse = _PARSERS[task.outcome]
-    return None if parse(item.answer) is None else float(parse(answer) == parse(item.answer))
+    return None if parse(gold) is None else float(parse(answer) == parse(gold))
 
 
 def _iou(gold: tuple[float, float], given: tuple[float, float]) -> float:

@@ -149,3 +149,9 @@ def test_compare_on_one_video_gives_no_interval(ror, words, tmp_path):
     found = json.loads(ror("compare", "gold.json", answers, answers, "--json").out)
     assert (found["difference"], found["low"], found["high"], found["p_value"]) == (0, None, None, 1)
     assert "too few to tell" in ror("compare", "gold.json", answers, answers).out
+
+
+def test_gold_in_a_teams_own_words_is_scored(ror, words, tmp_path):
+    write_gold(1, GOLD | {"mcq": "A van", "temporal_localization": "00:02 to 00:06"})
+    done = ror("score", "gold.json", write_answers(tmp_path / "a.csv", 1), "--json")
+    assert (json.loads(done.out)["mean"], done.err) == (1, "")

@@ -99,3 +99,21 @@ def test_the_scoreboard_query_agrees_with_the_metrics(tmp_path):
     for row, system in zip(rows, ("part", "full"), strict=True):
         present = {name: value for name, value in row.items() if value is not None}
         assert present == pytest.approx(summarise(systems[system]))
+
+
+@pytest.mark.parametrize(
+    ("task", "gold", "answer", "expected"),
+    [
+        (LOCALISATION, "00:03 to 00:05", span("00:03", "00:04"), 0.5),
+        (LOCALISATION, span("00:03", "00:05"), "00:03 to 00:05", None),
+        (LOCALISATION, "early on", span("00:03", "00:04"), None),
+        ("mcq", "A bus", "B", 1),
+        ("mcq", "A bus", "A", 0),
+        ("mcq", "the tram", "C", 1),
+        ("mcq", "D) A bus", "D", 1),
+    ],
+)
+def test_a_teams_own_gold_is_read_as_meant_and_an_answer_never_is(task, gold, answer, expected):
+    item = RawItem("1", "v", task, "Who stops? A. A van B. A bus C. The tram", gold)
+    (score,) = score_answers("s", "holdout", [item], {"1": answer}, Overlap())
+    assert score.score == pytest.approx(expected)
