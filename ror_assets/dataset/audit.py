@@ -104,4 +104,5 @@ def export_findings(path: Path, findings: Iterable[Finding], raw: Iterable[RawIt
     """A sheet for people. Training files give no ids, so the question is there to find an item by."""
     questions = {item.item_id: item.question for item in raw}
     header = [field.name for field in fields(Finding)]
-    write_export(path, [*header, "question"], ((*astuple(found), questions[found.item_id]) for found in findings))
+    # With a column named `question`, a sheet saved among the annotations would be read as more of them.
+    write_export(path, [*header, "asked"], ((*astuple(found), questions[found.item_id]) for found in findings))

@@ -45,6 +45,17 @@ def annotation_files(path: Path) -> list[Path]:
     raise RorError(f"{path} has no .json, .jsonl, .csv or .tsv file. {fix}")
 
 
+def holds_questions(path: Path, file: Path) -> bool:
+    """Whether `file` is one that the questions at `path` are read from, and so must not be written to."""
+    if not (file.exists() and any(map(file.samefile, annotation_files(path)))):
+        return False
+    try:
+        read_entries(file)
+    except NoQuestionsError:
+        return False
+    return True
+
+
 def _files_in(folder: Path) -> list[Path]:
     # macOS and Office leave `._x.json` and `~$x.csv` beside the real files.
     return sorted(

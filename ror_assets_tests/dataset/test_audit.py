@@ -108,9 +108,17 @@ def test_the_command_counts_items_and_exports_findings(ror, tmp_path):
     result = json.loads(ror("audit", path, "--json", "--out", tmp_path / "findings.csv").out)
     assert (result["items"], result["videos"], len(result["findings"])) == (3, 2, 4)
     assert result["defects"] == {"invisible_source": 1, "timestamp": 1, "unanchored": 1, "contradiction": 0}
-    assert "'=Does it?" in [row.cells["question"] for row in read_sheet(tmp_path / "findings.csv", ["question"])]
+    assert "'=Does it?" in [row.cells["asked"] for row in read_sheet(tmp_path / "findings.csv", ["asked"])]
     assert "unverified_no: 1" in ror("audit", path).out
     assert ror("audit", path, "--out", path).code == 1
+
+
+def test_findings_saved_among_the_annotations_are_not_read_as_annotations(ror, tmp_path):
+    (tmp_path / "own.jsonl").write_text("\n".join(json.dumps(vars(item)) for item in MIXED))
+    for _ in range(2):
+        assert json.loads(ror("audit", tmp_path, "--json", "--out", tmp_path / "findings.csv").out)["items"] == 3
+    assert "holds the annotations" in ror("audit", tmp_path, "--out", tmp_path / "own.jsonl").err
+    assert "is not a folder" in ror("audit", tmp_path, "--videos", tmp_path / "typo").err
 
 
 def test_the_command_reads_clip_lengths_from_the_videos(ror, shared, tmp_path):

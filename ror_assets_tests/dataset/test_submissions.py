@@ -109,3 +109,11 @@ def test_real_submissions_pass(ror, shared, name):
     assert (result.code, result.err) == (0, "")
     assert ("3 temporal_localization answers are unreadable" in result.out) == (name == "qwen25vl_4bit")
     assert ("unreadable" in result.out) == (name == "qwen25vl_4bit")
+
+
+@pytest.mark.parametrize("name", ["test.json", "submission.csv"])
+def test_the_clean_copy_never_replaces_an_input(validate, tmp_path, name):
+    validate(CLEAN, lambda text: f"Our run\n{text}")
+    before = (tmp_path / name).read_bytes()
+    result = validate(CLEAN, lambda text: f"Our run\n{text}", "--out", tmp_path / name)
+    assert (result.code, (tmp_path / name).read_bytes()) == (1, before)

@@ -17,12 +17,14 @@ def audit(
 ) -> None:
     """Find unseen sources, timestamp faults, unanchored traces and contradictions in annotations."""
     from ror_assets.dataset import audit as auditing
-    from ror_assets.dataset.intake import annotation_files, read_annotations
+    from ror_assets.dataset.intake import holds_questions, read_annotations
     from ror_assets.dataset.limits import excerpt
     from ror_assets.errors import RorError
 
-    if out and out.resolve() in {file.resolve() for file in annotation_files(path)}:
+    if out and holds_questions(path, out):
         raise RorError(f"{out} holds the annotations. Give --out another file.")
+    if videos and not videos.is_dir():
+        raise RorError(f"{videos} is not a folder. Give --videos the folder that holds the videos, or leave it out.")
     items = read_annotations(path)
     video_ids = sorted({item.video_id for item in items})
     findings = auditing.audit(items, _durations(videos, video_ids) if videos else {})

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ror_assets.cli.output import JsonFlag, print_json, stdout
+from ror_assets.errors import RorError
 from ror_assets.progress import console, notice
 
 
@@ -17,9 +18,11 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check a submission against its test questions, as the official evaluator would read it."""
-    from ror_assets.dataset.intake import read_questions
+    from ror_assets.dataset.intake import holds_questions, read_questions
     from ror_assets.dataset.submissions import check_submission, is_plain, read_submission, write_submission
 
+    if out and (holds_questions(test, out) or out.resolve() == submission.resolve()):
+        raise RorError(f"{out} is being checked, and would be overwritten. Give --out another file.")
     questions = read_questions(test)
     check = check_submission(questions, submission)
     if as_json:
@@ -41,5 +44,5 @@ def validate(
     elif not is_plain(submission, predictions):
         notice(
             f"The official evaluator needs commas, exact ids, and item_index,prediction as the first line, which "
-            f"{submission} lacks. Add --out submission.csv, and upload that copy."
+            f"{submission} lacks. Add --out clean.csv, and upload that copy."
         )
