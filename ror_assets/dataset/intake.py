@@ -10,6 +10,7 @@ from ror_assets.dataset import limits
 from ror_assets.dataset.item_files import JSON_SUFFIXES, SHEET_SUFFIXES, Entry, NoQuestionsError, read_entries
 from ror_assets.dataset.item_ids import SPREADSHEET_FIX, content_id, is_rounded
 from ror_assets.dataset.items import RawItem
+from ror_assets.dataset.questions import parse_question
 from ror_assets.dataset.sheets import column_key
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.errors import RorError
@@ -96,7 +97,17 @@ def _read(path: Path, need_answers: bool) -> list[RawItem]:
         raise RorError(f"{path} holds no questions. Each needs a video_id, a question and a task_type.")
     if repeats := copies.total() - len(copies):
         notice(f"{path}: {repeats:,} items repeat others word for word. All are kept; check for a file saved twice.")
+    if bare := [item for item in items if _lacks_options(item)]:
+        notice(
+            f"{path}: no options were found in {len(bare):,} multiple-choice questions, such as "
+            f"{limits.excerpt(bare[0].question, 60)!r}. Write them in the question field, as 'A. ...' and 'B. ...'."
+        )
     return items
+
+
+def _lacks_options(item: RawItem) -> bool:
+    """Options in fields of their own would be passed over, and a model asked for a letter without seeing any."""
+    return TASKS[item.task].outcome == "letter" and not parse_question(item.task, item.question)[1]
 
 
 def _entries(file: Path, in_folder: bool, need_answers: bool) -> list[Entry]:

@@ -45,6 +45,10 @@ def read_entries(path: Path) -> Iterator[Entry]:
     try:
         rows = read_sheet(path, ("video_id", "question"), _OPTIONAL)
     except MissingColumnsError as error:
+        if "prediction" in error.found and "question" not in error.found:
+            raise NoQuestionsError(
+                f"{path} is a submission, and questions are needed here. Name the questions first, then the submission."
+            ) from error
         if (_SIGNS_OF_QUESTIONS - {"video_id"}).isdisjoint(error.found):
             raise NoQuestionsError(str(error)) from error
         raise

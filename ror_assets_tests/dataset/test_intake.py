@@ -148,3 +148,14 @@ def test_the_real_training_set_is_read_whole(tar_raw):
     assert len({item.item_id for item in tar_raw}) == len(tar_raw) == 16_608
     per_video = Counter(item.video_id for item in tar_raw)
     assert (len(per_video), per_video["so-tad/test/47.mp4"]) == (1383, 24)
+
+
+def test_options_outside_the_question_are_not_lost_in_silence(tmp_path, capsys):
+    rows = "video_id,task,question,A,B\na.mp4,mcq,Who stops?,Van,Bus\na.mp4,mcq,Who turns? A. Van B. Bus,,\n"
+    read_questions(saved(tmp_path, rows, "own.csv"))
+    assert "in 1 multiple-choice questions, such as 'Who stops?'" in capsys.readouterr().err
+
+
+def test_a_submission_given_as_the_questions_is_named_as_one(tmp_path):
+    with pytest.raises(RorError, match="is a submission"):
+        read_questions(saved(tmp_path, "item_index,prediction\n1,Yes\n", "mine.csv"))

@@ -16,7 +16,7 @@ CLEAN = {item_id: text for item_id, (_, text) in ANSWERS.items()}
 @pytest.fixture
 def validate(tmp_path, ror):
     questions = [
-        {"item_index": item_id, "task_type": task, "video_id": "a.mp4", "question": "What?"}
+        {"item_index": item_id, "task_type": task, "video_id": "a.mp4", "question": "What? A. Van B. Bus C. Car D. Cab"}
         for item_id, (task, _) in ANSWERS.items()
     ]
     (tmp_path / "test.json").write_text(json.dumps({"items": questions}))
