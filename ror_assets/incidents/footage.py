@@ -36,6 +36,6 @@ def _measure(files: Mapping[str, Path], cache: Path) -> tuple[list[Video], list[
     for video_id, path in track(files.items(), "Reading clips", len(files)):
         try:
             videos.append(cached_probe(path, video_id, cache))
-        except RorError as error:
+        except (RorError, OSError) as error:
             unreadable.append(Unreadable(video_id, str(error)))
     return videos, unreadable

@@ -49,7 +49,7 @@ def find_videos(
 
 
 def cached_probe(path: Path, video_id: str, cache: Path | None) -> Video:
-    if cache is None:
+    if cache is None or not path.is_file():
         return probe(path, video_id)
     status = path.stat()
     entry = cache / f"{digest(os.fsencode(path.absolute()).hex(), status.st_size, status.st_mtime_ns)}.json"
@@ -113,17 +113,17 @@ def list_videos(paths: Sequence[Path]) -> dict[str, Path]:
 
     An id is the file's stem, or as much more of its path as makes it unique.
     """
-    files: dict[Path, None] = {}
+    files: list[Path] = []
     for path in paths:
-        if not path.exists():
+        if not os.path.lexists(path):
             raise RorError(f"{path} does not exist. Give a video, or a folder of videos.")
         found = videos_under(path) if path.is_dir() else [path]
         if not found:
             raise RorError(f"{path} holds no video ({', '.join(VIDEO_SUFFIXES[:6])}, ...). Give a folder of videos.")
-        files.update(dict.fromkeys(Path(os.path.normpath(file.absolute())) for file in found))
+        files += (Path(os.path.normpath(file.absolute())) for file in found)
 
     named: dict[str, Path] = {}
-    left, depth = list(files), 0
+    left, depth = list(dict.fromkeys(files)), 0
     while left:
         depth += 1
         twins = Counter(file.with_suffix("") for file in left)
