@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from ror_assets.dataset.answers import intended_interval
 from ror_assets.dataset.limits import excerpt
 from ror_assets.dataset.sheets import Row, read_sheet
+from ror_assets.dataset.timeline import OVERSHOOT
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
 from ror_assets.video.records import Clip
@@ -14,8 +15,6 @@ from ror_assets.video.records import Clip
 Window = tuple[float, float]
 
 _TIME = re.compile(r"(\d{1,6}(?::\d{1,2}){0,2}(?:\.\d{1,6})?) ?(?:s|secs?|seconds?)?", re.IGNORECASE)
-# A window rounded to whole seconds may end just after the video.
-_SLACK_SECONDS = 1.0
 
 
 def read_windows(path: Path, clips: Mapping[str, Clip]) -> dict[str, Window]:
@@ -60,7 +59,7 @@ def _window(path: Path, row: Row, duration: float) -> Window:
         problem = "is not two times. Write seconds, such as 4.8, or MM:SS.cc, such as 00:04.80."
     elif window[0] > window[1]:
         problem = "ends before it starts. Swap the times."
-    elif window[0] > duration or window[1] > duration + _SLACK_SECONDS:
+    elif window[0] > duration or window[1] > duration + OVERSHOOT:
         problem = f"runs past the video's end at {duration:.2f} s. Count from the first frame of this video."
     else:
         return window[0], min(window[1], duration)

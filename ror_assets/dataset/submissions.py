@@ -61,7 +61,7 @@ def read_submission(path: Path, item_ids: Collection[str] = ()) -> dict[str, str
     _refuse_changed_ids(path, lines, known)
     if repeated := {item_id: places for item_id, places in lines.items() if len(places) > 1}:
         where = [f"{item_id} (lines {places[0]} and {places[1]})" for item_id, places in repeated.items()]
-        raise RorError(f"{path}: {_count(where, 'item')} repeated: {_some(where)}. Keep one row for each item.")
+        raise RorError(f"{path}: {_count(where, 'item')} repeated: {first_few(where)}. Keep one row for each item.")
     return predictions
 
 
@@ -76,7 +76,7 @@ def _refuse_changed_ids(path: Path, lines: Mapping[str, Sequence[int]], known: s
     ]
     if changed:
         raise RorError(
-            f"{path}: item_index was turned into a number, losing digits or leading zeros: {_some(changed)}. "
+            f"{path}: item_index was turned into a number, losing digits or leading zeros: {first_few(changed)}. "
             f"{SPREADSHEET_FIX}"
         )
 
@@ -89,18 +89,18 @@ def check_submission(questions: Sequence[RawItem | Item], path: Path) -> Submiss
         return SubmissionCheck(errors=(str(error),))
     errors, warnings = [], []
     if missing := [item.item_id for item in questions if item.item_id not in predictions]:
-        errors.append(f"{_count(missing, 'item')} missing: {_some(missing)}. Add a row for every question.")
+        errors.append(f"{_count(missing, 'item')} missing: {first_few(missing)}. Add a row for every question.")
     answered = [(item, predictions[item.item_id]) for item in questions if item.item_id in predictions]
     if blank := [item.item_id for item, text in answered if TASKS[item.task].is_open and official.is_blank(text)]:
         errors.append(
             f"{_count(blank, 'open answer')} blank (or a word such as None or N/A, which loads as blank), and the "
-            f"official evaluator crashes on that: {_some(blank)}. Write a sentence for each."
+            f"official evaluator crashes on that: {first_few(blank)}. Write a sentence for each."
         )
     if extra := [excerpt(item_id, 40) for item_id in predictions if item_id not in item_ids]:
-        warnings.append(f"{_count(extra, 'extra row')} for no test question, and will be ignored: {_some(extra)}.")
+        warnings.append(f"{_count(extra, 'extra row')} for no test question, and will be ignored: {first_few(extra)}.")
     if formulas := [item.item_id for item, text in answered if text in _FORMULA_ERRORS]:
         warnings.append(
-            f"{_count(formulas, 'answer')} a spreadsheet's formula error, such as #NAME?: {_some(formulas)}. "
+            f"{_count(formulas, 'answer')} a spreadsheet's formula error, such as #NAME?: {first_few(formulas)}. "
             "Restore the text from the original file."
         )
     warnings += _closed_answer_warnings(answered)
@@ -119,7 +119,7 @@ def _closed_answer_warnings(answered: Sequence[tuple[RawItem | Item, str]]) -> l
             misread[item.task].append(f"{item.item_id} ({excerpt(text, 50)!r} reads as {read})")
     problems = {"unreadable to": unreadable, "read otherwise than it seems meant by": misread}
     return [
-        f"{_count(found, f'{task} answer')} {problem} the official parser: {_some(found)}. "
+        f"{_count(found, f'{task} answer')} {problem} the official parser: {first_few(found)}. "
         + _ADVICE[str(TASKS[task].outcome)]
         for problem, by_task in problems.items()
         for task, found in by_task.items()
@@ -149,6 +149,6 @@ def _count(things: Sequence[str], noun: str) -> str:
     return f"1 {noun} is" if len(things) == 1 else f"{len(things):,} {noun}s are"
 
 
-def _some(things: Sequence[str]) -> str:
+def first_few(things: Sequence[str]) -> str:
     more = f" and {len(things) - _IDS_SHOWN:,} more" if len(things) > _IDS_SHOWN else ""
     return ", ".join(things[:_IDS_SHOWN]) + more

@@ -1,18 +1,19 @@
 """The challenge's CSV of incident reports."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
+from ror_assets.dataset.answers import plain_words
 from ror_assets.dataset.sheets import MissingColumnsError, Row, read_sheet, write_sheet
 from ror_assets.errors import RorError
 from ror_assets.incidents.records import Report
 from ror_assets.incidents.vocabulary import COUNTS, DETECTIONS, LABELS, SEVERITIES
 from ror_assets.progress import notice
+from ror_assets.video.names import bare_id
 
 COLUMNS = {
     "video_id": "video",
@@ -34,7 +35,6 @@ CAPTIONS = ("caption_before", "reason")
 
 # "12.0" is how pandas saves a column with gaps. "1.000" could be 1 or 1000, so it is refused.
 _WHOLE = re.compile(r"[+-]?\d{1,9}(?=(?:[.,]00?)?$)")
-_VIDEO_SUFFIX = re.compile(r"\.(?:mp4|m4v|mov|avi|mkv|webm|ts|mpe?g)$", re.IGNORECASE)
 _NOT_GIVEN = {"", "nan", "n/a", "na", "null", "-"}
 _WORDS = {
     "detection": {name: value for value, name in DETECTIONS.items()},
@@ -47,25 +47,20 @@ _RULES = {
     **dict.fromkeys(COUNTS, (range(10**9), "a whole number, 0 or more")),
 }
 
-
-def _spelling(text: str) -> str:
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold()))
-
-
-_LABELS = {_spelling(label): label for label in LABELS}
+_LABELS = {plain_words(label): label for label in LABELS}
 _SEVERITIES = {
-    _spelling(form): severity for severity in SEVERITIES for form in (severity, severity[0], severity[2:])
+    plain_words(form): severity for severity in SEVERITIES for form in (severity, severity[0], severity[2:])
 } | {f"{severity[0]} 0": severity for severity in SEVERITIES}
 
 
 def listed_label(text: str) -> str:
     """The challenge's spelling of a label; the text itself if it is off the list."""
-    return _LABELS.get(_spelling(text), text)
+    return _LABELS.get(plain_words(text), text)
 
 
 def listed_severity(text: str) -> str:
     """The challenge's spelling of a severity given by number, words or both; the text itself if it is off the list."""
-    return text if text.startswith("-") else _SEVERITIES.get(_spelling(text), text)
+    return text if text.startswith("-") else _SEVERITIES.get(plain_words(text), text)
 
 
 def is_report_sheet(path: Path) -> bool:
@@ -121,18 +116,12 @@ def _report(path: Path, row: Row, video_id: str, cells: dict[str, str]) -> Repor
 
 def respelt(reports: Sequence[Report], known: Collection[str]) -> list[Report]:
     """Give each report the id that another file uses for its video: `7.mp4`, `007` and `7.0`, if unambiguous."""
-
-    def bare(video_id: str) -> str:
-        stem = _VIDEO_SUFFIX.sub("", video_id).casefold()
-        number = _WHOLE.match(stem)
-        return str(int(number[0])) if number else stem
-
     own = {report.video_id for report in reports}
     ours, theirs = defaultdict(list), defaultdict(list)
     for video_id in own.difference(known):
-        ours[bare(video_id)].append(video_id)
+        ours[bare_id(video_id).casefold()].append(video_id)
     for video_id in set(known) - own:
-        theirs[bare(video_id)].append(video_id)
+        theirs[bare_id(video_id).casefold()].append(video_id)
     names = {ids[0]: theirs[key][0] for key, ids in ours.items() if len(ids) == len(theirs[key]) == 1}
     return [replace(report, video_id=names.get(report.video_id, report.video_id)) for report in reports]
 

@@ -13,8 +13,8 @@ from ror_assets.errors import RorError
 from ror_assets.review.records import Meeting, Study, Vote, meetings
 from ror_assets.review.statistics import Agreement, agreement, majority, sign_flip_p
 from ror_assets.review.store import VoteStore
-from ror_assets.scoring.resampling import ALPHA, holm
-from ror_assets.scoring.significance import ENOUGH_VIDEOS, Finding
+from ror_assets.scoring.resampling import holm
+from ror_assets.scoring.significance import Finding, finding
 
 
 @dataclass(frozen=True)
@@ -152,15 +152,10 @@ def _match(a: str, b: str, met: Sequence[Meeting], pairs: Sequence[PairResult]) 
 
 
 def _corrected(matches: Sequence[Match]) -> tuple[Match, ...]:
-    corrected = []
-    for match, p_holm in zip(matches, holm([match.p_value for match in matches]), strict=True):
-        verdict = match.verdict
-        if match.videos < ENOUGH_VIDEOS:
-            verdict = "too few to tell"
-        elif p_holm < ALPHA:
-            verdict = "better" if match.wins_a > match.wins_b else "worse"
-        corrected.append(replace(match, p_holm=p_holm, verdict=verdict))
-    return tuple(corrected)
+    return tuple(
+        replace(match, p_holm=p_holm, verdict=finding(match.wins_a - match.wins_b, p_holm, match.videos))
+        for match, p_holm in zip(matches, holm([match.p_value for match in matches]), strict=True)
+    )
 
 
 def _ranking(study: Study, matches: Sequence[Match]) -> tuple[Standing, ...]:

@@ -1,10 +1,9 @@
 """Reads the files under review: incident reports, or TAR submissions with their questions."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ror_assets.dataset import submissions
 from ror_assets.dataset.intake import read_questions
@@ -14,7 +13,7 @@ from ror_assets.incidents import sheet
 from ror_assets.incidents.records import Report
 from ror_assets.progress import notice
 from ror_assets.review.records import Study, Subject, System
-from ror_assets.video.library import VIDEO_SUFFIXES
+from ror_assets.video.names import bare_id
 
 MOST_SYSTEMS = 20
 
@@ -93,17 +92,10 @@ def _is_submission(file: Path) -> bool:
 
 
 def video_keys(video_ids: Collection[str]) -> dict[str, str]:
-    """One key for `007.mp4`, `007` and the `7` that a spreadsheet makes of it, unless a list holds several of them."""
-    bare = {video_id: _bare(video_id) for video_id in video_ids}
+    """Each id's bare form, unless the list holds several ids with that form."""
+    bare = {video_id: bare_id(video_id) for video_id in video_ids}
     uses = Counter(bare.values())
     return {video_id: key if uses[key] == 1 else video_id for video_id, key in bare.items()}
-
-
-def _bare(video_id: str) -> str:
-    suffix = PurePosixPath(video_id).suffix
-    stem = video_id.removesuffix(suffix) if suffix.lower() in VIDEO_SUFFIXES else video_id
-    number = re.fullmatch(r"0*([0-9]+)(?:\.0)?", stem)
-    return number[1] if number else stem
 
 
 def _require_overlap(study: Study) -> None:

@@ -104,11 +104,15 @@ def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals, lea
     return Estimate(mean, low, high, all_videos, int(items[averaged].sum()), by_task)
 
 
+def finding(lead: float, p_value: float, videos: int) -> Finding:
+    if videos < ENOUGH_VIDEOS:
+        return "too few to tell"
+    if p_value < ALPHA:
+        return "better" if lead > 0 else "worse"
+    return "no clear difference"
+
+
 def _comparison(gap: Estimate, p_value: float, p_holm: float, by_task: dict[str, Comparison]) -> Comparison:
-    verdict: Finding = "no clear difference"
-    if gap.videos < ENOUGH_VIDEOS:
-        verdict = "too few to tell"
-    elif p_holm < ALPHA:
-        verdict = "better" if gap.value > 0 else "worse"
+    verdict = finding(gap.value, p_holm, gap.videos)
     floor = None if gap.low is None or gap.high is None else (gap.high - gap.low) / 2
     return Comparison(gap.value, gap.low, gap.high, p_value, p_holm, floor, gap.videos, gap.items, verdict, by_task)

@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 from ror_assets.dataset.intake import read_annotations
 from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.official import is_blank
-from ror_assets.dataset.submissions import read_submission
+from ror_assets.dataset.submissions import first_few, read_submission
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
@@ -20,8 +20,6 @@ from ror_assets.scoring.bertscore import BertScore
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.scoring.tar import gold_answer, is_readable, score_answers
-
-_IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,12 @@ def _read_gold(path: Path) -> list[RawItem]:
     if choices := [item for item in unreadable if TASKS[item.task].metric == "accuracy"]:
         raise RorError(
             f"{path}: the gold answer must be Yes or No in bcq and an option's letter in mcq, but it is "
-            f"{choices[0].answer!r:.60} in {_some([item.item_id for item in choices])}. Correct the gold."
+            f"{choices[0].answer!r:.60} in {first_few([item.item_id for item in choices])}. Correct the gold."
         )
     if unreadable:
-        notice(f"{path}: gold intervals that cannot be read are left out: {_some([i.item_id for i in unreadable])}.")
+        notice(
+            f"{path}: gold intervals that cannot be read are left out: {first_few([i.item_id for i in unreadable])}."
+        )
     return items
 
 
@@ -96,7 +96,7 @@ def _read_answers(path: Path, items: Sequence[RawItem], gold: Path, allow_missin
         raise RorError(f"{path}: no item_index matches an item of {gold}. Give the gold file that it answers.")
     if missing and not allow_missing:
         raise RorError(
-            f"{path} has no row for {len(missing)} of the {len(items)} items of {gold}: {_some(missing)}. "
+            f"{path} has no row for {len(missing)} of the {len(items)} items of {gold}: {first_few(missing)}. "
             "Every item needs one. Add the rows, or pass --allow-missing to score the rest."
         )
     if extra := len(answers) - (len(items) - len(missing)):
@@ -113,7 +113,3 @@ def _tallies(items: Sequence[RawItem], answers: dict[str, str]) -> dict[str, Tal
         if texts:
             tallies[task] = Tally(len(texts), texts.count(""), sum(not is_readable(task, text) for text in texts))
     return tallies
-
-
-def _some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:_IDS_SHOWN]) + (f" and {len(ids) - _IDS_SHOWN} more" if len(ids) > _IDS_SHOWN else "")

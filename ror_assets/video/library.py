@@ -15,14 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from ror_assets.errors import RorError
 from ror_assets.files import digest, write_json
 from ror_assets.progress import track
+from ror_assets.video.names import VIDEO_SUFFIXES
 from ror_assets.video.probe import probe
 from ror_assets.video.records import Unreadable, Video
-
-VIDEO_SUFFIXES = (
-    *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".flv", ".wmv"),
-    *(".asf", ".ogv", ".3gp", ".mxf", ".dav", ".h264", ".264", ".h265", ".hevc"),
-)
-"""In order of preference, where one id fits several files."""
 
 _VIDEO = TypeAdapter(Video)
 

@@ -19,11 +19,6 @@ def clip_indices(clip: Clip) -> tuple[int, ...]:
     return clip.indices
 
 
-def clip_times(clip: Clip) -> tuple[float, ...]:
-    """The times of the clip's frames, without decoding them."""
-    return tuple(timeline_of(clip.video).times[list(clip_indices(clip))].tolist())
-
-
 def evenly_spaced(times: Seconds, count: int) -> tuple[int, ...]:
     """`count` different frames from the first to the last, or all if there are fewer. A lone one is the middle."""
     if count >= len(times):

@@ -72,9 +72,9 @@ def test_a_report_sheet_is_told_from_a_submission(tmp_path):
 
 
 def test_ids_are_matched_across_files_only_where_that_is_unambiguous():
-    reports = [like(CRASH, video_id=name) for name in ("7.mp4", "008", "x.mp4", "x.avi", "9.mp4", "9", "0.0")]
-    names = [report.video_id for report in respelt(reports, {"7", "8", "x", "9", "0"})]
-    assert names == ["7", "8", "x.mp4", "x.avi", "9.mp4", "9", "0"]
+    reports = [like(CRASH, video_id=name) for name in ("7.mp4", "008", "x.mp4", "x.avi", "9.mp4", "9", "0.0", "Y.wmv")]
+    names = [report.video_id for report in respelt(reports, {"7", "8", "x", "9", "0", "y"})]
+    assert names == ["7", "8", "x.mp4", "x.avi", "9.mp4", "9", "0", "y"]
 
 
 @pytest.mark.parametrize(

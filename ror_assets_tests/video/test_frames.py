@@ -11,7 +11,6 @@ from ror_assets.video.frames import decode_clip
 from ror_assets.video.geometry import Display
 from ror_assets.video.probe import probe
 from ror_assets.video.records import Clip
-from ror_assets.video.sampling import clip_times
 from ror_assets.video.timeline import decoded_timeline, frame_times, timeline_of
 from ror_assets_tests.video import awkward_files as awkward
 from ror_assets_tests.video.awkward_files import COUNT, FILES
@@ -170,7 +169,7 @@ def test_colours_are_true_up_to_the_edges_at_any_size(tmp_path, kind, size):
 def test_frames_are_spaced_evenly_in_time_not_in_number(tmp_path):
     times = [n * 0.01 for n in range(40)] + [1, 2, 3, 4]
     clip = Clip(probe(write_video(tmp_path / "a.mkv", len(times), times=times)), FrameSettings(count=5))
-    assert clip_times(clip) == decode_clip(clip).times == (0, 1, 2, 3, 4)
+    assert decode_clip(clip).times == (0, 1, 2, 3, 4)
     assert numbers(clip) == [0, 40, 41, 42, 43]
 
 
