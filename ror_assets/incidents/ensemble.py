@@ -11,7 +11,7 @@ from ror_assets.files import seed_for
 from ror_assets.incidents.asking import Failure, ask_text, one_line, prompt, request, sentences
 from ror_assets.incidents.records import CandidateReport, IncidentReport, Report
 from ror_assets.incidents.sheet import CAPTIONS, read_reports, respelt
-from ror_assets.incidents.vocabulary import ACCIDENT, LABELS
+from ror_assets.incidents.vocabulary import ACCIDENT, LABELS, SEVERITIES
 from ror_assets.incidents.voting import backers_of, vote
 from ror_assets.progress import track
 from ror_assets.project.settings.incidents import EnsembleSettings
@@ -105,7 +105,11 @@ def _keeps_to(caption: str, merge: _Merge) -> bool:
     return bool(stems) and sum(stem in known for stem in stems) >= _LEAST_GROUNDED * len(stems)
 
 
-def off_list(candidates: Sequence[CandidateReport]) -> dict[str, int]:
-    """How often each off-list label occurs. None of them gets a vote."""
-    labels = (candidate.report.label for candidate in candidates if candidate.report)
-    return dict(Counter(label for label in labels if label and label not in LABELS).most_common())
+def off_list(candidates: Sequence[CandidateReport]) -> dict[str, dict[str, int]]:
+    """How often each off-list value occurs, under `labels` and `severities`. None of them gets a vote."""
+    reports = [candidate.report for candidate in candidates if candidate.report]
+    unlisted = {
+        "labels": [report.label for report in reports if report.label not in LABELS],
+        "severities": [report.severity for report in reports if report.severity not in SEVERITIES],
+    }
+    return {kind: dict(Counter(filter(None, values)).most_common()) for kind, values in unlisted.items()}

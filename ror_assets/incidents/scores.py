@@ -34,6 +34,9 @@ def score_reports(references: Sequence[Report], reports: Sequence[Report]) -> di
         notes.append(f"{len(missing)} of the videos, such as {missing[0]!r}, have no report and count as wrong.")
     if by_video:
         notes.append(f"{len(by_video)} of the reports, such as {next(iter(by_video))!r}, have no reference.")
+    for field in CAPTIONS:
+        if blank := sum(not getattr(gold, field) for gold in references):
+            notes.append(f"{blank} of the references have no `{COLUMNS[field]}`, which lowers its scores.")
     if len(references) == 1:
         notes.append("CIDEr-D is always 0 on one video, as its weights come from the corpus.")
     means = {

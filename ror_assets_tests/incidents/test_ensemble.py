@@ -1,6 +1,7 @@
 import csv
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -103,3 +104,10 @@ def test_the_published_runs_merge_into_consistent_reports(ror, shared, tmp_path)
         assert votes <= 3 or row["Incident Detection"] == detection
         agreeing = [their for their in theirs if their["Incident Detection"] == row["Incident Detection"]]
         assert row["Reason of Incident"] in [their["Reason of Incident"].strip() for their in agreeing]
+
+
+def test_an_off_list_severity_is_reported(ror, tmp_path):
+    write_reports(tmp_path / "a.csv", [replace(CRASH, severity="Fatal")])
+    done = ror("ensemble", tmp_path / "a.csv", "--out", tmp_path / "merged.csv", "--no-rewrite", "--json")
+    assert json.loads(done.out)["off_list_severities"] == {"Fatal": 1}
+    assert "'Fatal', are off the list" in done.err

@@ -56,3 +56,8 @@ def test_cider_and_meteor_match_pycocoevalcap(ror, shared):
     scores = json.loads(ror("score", folder / "authors_ensemble.csv", folder / "candidates/run3.csv", "--json").out)
     for column, expected in json.loads((folder / "expected_metrics.json").read_text()).items():
         assert {metric: scores[column][metric] for metric in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_references_without_a_caption_are_noted(without_java):
+    notes = score_reports(numbered(CRASH, like(HAZARD, reason="")), numbered(CRASH, HAZARD))["notes"]
+    assert notes[1:] == ["1 of the references have no `Reason of Incident`, which lowers its scores."]

@@ -55,8 +55,10 @@ def ensemble(
 
     if partial := [result.video_id for result in results if result.candidates < len(files)]:
         notice(f"{len(partial)} videos, such as {partial[0]!r}, are not in every file. The files that have them voted.")
-    if unlisted := off_list(candidates):
-        notice(f"{sum(unlisted.values())} labels, such as {next(iter(unlisted))!r}, are off the list and had no vote.")
+    unlisted = off_list(candidates)
+    for kind, uses in unlisted.items():
+        if uses:
+            notice(f"{sum(uses.values())} {kind}, such as {next(iter(uses))!r}, are off the list and had no vote.")
     tally = Counter(report.detection for report in reports)
     detections = {name: tally[value] for value, name in reversed(DETECTIONS.items())}
     if as_json:
@@ -67,7 +69,7 @@ def ensemble(
                 "videos": len(reports),
                 "detections": detections,
                 "rewritten": sum(result.rewritten for result in results),
-                "off_list_labels": unlisted,
+                **{f"off_list_{kind}": uses for kind, uses in unlisted.items()},
                 "agreement": {result.video_id: result.agreement for result in results},
             }
         )
