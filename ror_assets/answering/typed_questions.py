@@ -3,11 +3,12 @@
 import re
 
 from ror_assets.dataset.items import RawItem
+from ror_assets.dataset.limits import MAX_QUESTION_CHARACTERS
 from ror_assets.dataset.questions import parse_question
 from ror_assets.errors import RorError
 from ror_assets.files import digest
 
-_TIME = r"(?:\d+:\d\d|\d\s*(?:s|secs?|seconds?)\b)"
+_TIME = r"(?:\d:\d\d|\d\s*(?:s|secs?|seconds?)\b)"
 _EXPLAIN = r"\b(?:explain|explanation|why|justify)\b"
 _AUXILIARY = (
     r"(?:(?:in|at|after|before|during|between|from|by|based on)\b[^?]{,80}?, )?"
@@ -40,7 +41,12 @@ def typed_question(video_id: str, question: str) -> RawItem:
     text = question.strip()
     if not text:
         raise RorError('A question is empty. Put each one in quotes, such as "Does the van stop?".')
-    if re.search(r"(?<!\S)\(?a\) .*\s\(?b\) ", text):
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise RorError(
+            f"A question has {len(text):,} characters, and the limit is {MAX_QUESTION_CHARACTERS:,}. Shorten it."
+        )
+    first = re.search(r"(?<!\S)\(?a\) ", text)
+    if first and re.search(r"\s\(?b\) ", text[first.end() :]):
         text = re.sub(r"(?<!\S)\(?[a-h]\) ", lambda mark: mark[0].upper(), text)
     task = _task(text)
     return RawItem(digest(task, text)[:16], video_id, task, text)

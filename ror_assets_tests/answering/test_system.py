@@ -122,3 +122,9 @@ def test_a_questions_task_is_told_from_its_wording(question, task):
 def test_real_test_questions_are_taken_for_their_tasks(shared):
     questions = read_questions(shared / "tar/test/test.json")
     assert [item.question for item in questions if typed_question("", item.question).task != item.task] == []
+
+
+def test_a_typed_question_has_the_limit_of_one_in_a_file():
+    assert typed_question("v", "Describe the link a) " + "1" * 19_000).task == "open_qa"
+    with pytest.raises(RorError, match="the limit is 20,000"):
+        typed_question("v", "Why? " * 5000)
