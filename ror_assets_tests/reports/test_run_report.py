@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from ror_assets.dataset.audit import Finding
 from ror_assets.errors import RorError
 from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.reports.plots import loss_curve_png
@@ -134,3 +135,11 @@ def test_test_questions_without_gold_score_or_video_are_listed(show):
 @pytest.mark.parametrize("losses", [[], [1.0], [2.0, math.nan, 1.0]])
 def test_any_run_of_losses_gives_a_picture(losses):
     assert loss_curve_png(losses).startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("rule", ["video", "twins_disagree"])
+def test_the_page_names_the_table_that_holds_a_finding(tmp_path, rule):
+    findings = [Finding("1", "a.mp4", "bcq", "contradiction", rule, "Yes")]
+    write_report(tmp_path / "report.html", RunReport(ScoringSettings(), findings=findings))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ("video_contradictions.parquet" in page) == (rule == "video")
