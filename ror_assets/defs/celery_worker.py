@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import socket
 import threading
 import time
@@ -30,6 +31,8 @@ class StepTask(Task):
     retries_allowed: int
 
     def before_start(self, task_id: str, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+        # Ctrl-C reaches the step's process too, where Dagster would take it to end the whole run.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         if self.backend.get_state(task_id) == states.REVOKED:
             raise Ignore
         # Celery hands on a lost step without end, and one that runs out of memory would take every worker in turn.

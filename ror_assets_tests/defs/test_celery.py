@@ -106,7 +106,7 @@ def readable(value):
 
 
 @pytest.mark.slow
-def test_a_step_that_keeps_dying_fails_the_run_and_ctrl_c_stops_one_that_hangs(served, start, tmp_path):
+def test_a_dying_step_fails_the_run_and_ctrl_c_stops_a_run_at_once_and_a_worker_after_its_step(served, start, tmp_path):
     project = served.project("dying", engine="celery", retries=0)
     start("cpu", "worker", "-p", project, "--queue", "cpu")
     gpu = psutil.Process(start("gpu", "worker", "-p", project, "--queue", "gpu").pid)
@@ -130,6 +130,13 @@ def test_a_step_that_keeps_dying_fails_the_run_and_ctrl_c_stops_one_that_hangs(s
     assert run.wait(60) == 130
     wait_until(lambda: not step.is_running(), 60)
     hold.release.set()
+
+    run, step, hold = hang()
+    os.killpg(gpu.pid, signal.SIGINT)
+    wait_until(lambda: "Warm shutdown" in (tmp_path / "gpu.log").read_text(), 60)
+    hold.release.set()
+    assert run.wait(120) == 0
+    gpu.wait(60)
 
 
 @pytest.mark.slow
