@@ -36,7 +36,7 @@ def require_cluster() -> None:
 def _missing() -> list[str]:
     problems = []
     if not all(map(find_spec, _EXTRA)):
-        problems.append("The extra is not installed. Run `pip install 'reason-or-recite[celery]'` on every machine.")
+        problems.append("The extra is not installed. Run `pip install '.[celery]'` in a clone on every machine.")
     for variable, (schemes, example) in _FORMS.items():
         address = os.environ.get(variable, "")
         if not address.startswith(schemes):

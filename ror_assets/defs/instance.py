@@ -36,5 +36,7 @@ def dagster_home(project: Project) -> Path:
 def open_instance(project: Project) -> dg.DagsterInstance:
     """For runs from the command line, whose progress bars need the terminal that Dagster's log capture would take."""
     home = dagster_home(project)
+    # Dagster finds its file by a glob, which misses a path with brackets, so the settings are also passed here.
+    overrides = _config(project) | {"compute_logs": _NO_CAPTURE}
     with FileLock(home / "create.lock"):
-        return dg.DagsterInstance.local_temp(str(home), overrides={"compute_logs": _NO_CAPTURE})
+        return dg.DagsterInstance.local_temp(str(home), overrides=overrides)

@@ -24,6 +24,8 @@ _SECONDS_TO_STOP = 20
 
 def serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
     """Runs until interrupted. With MLFLOW_TRACKING_URI set, MLflow is served already."""
+    if "[" in str(project.root):
+        raise RorError(f"Dagster cannot find its settings under a path with `[` in it. Rename or move {project.root}.")
     open_instance(project).dispose()
     location = ["--module-name", "ror_assets.defs.definitions", "--working-directory", str(project.state)]
     servers = {"Dagster": (dagster_port, ["dagster", "dev", *location, "--log-level", "warning"])}

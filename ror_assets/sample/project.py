@@ -17,7 +17,7 @@ def demo_project(folder: Path) -> Project:
         if project.recipe_name != _RECIPE:
             raise RorError(f"{folder} holds another project. Give the demo a folder of its own: ror demo DIR")
         return project
-    sample = write_sample(folder / "sample")
+    sample = write_sample(folder / "sample", videos=6, test_videos=1, incident_videos=3)
     inputs = {
         "annotations": sample.annotations,
         "videos": sample.videos,

@@ -16,7 +16,7 @@ from statistics import fmean
 
 from ror_assets.errors import RorError
 
-_INSTALL = "install the `captions` extra: pip install 'reason-or-recite[captions]'"
+_INSTALL = "install the `captions` extra: pip install '.[captions]' in a clone"
 # METEOR reads its own numbers back, so a locale with decimal commas would break it.
 _JAVA_FLAGS = ("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")
 # METEOR's alignment search grows steeply with length.

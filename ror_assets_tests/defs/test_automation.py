@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -47,6 +48,13 @@ def test_every_asset_is_described_and_model_steps_share_the_gpu_pool(tmp_path):
     }
 
 
+def test_telemetry_is_off_whatever_the_folder_is_called(tmp_path, ror):
+    folder = configure(tmp_path / "runs [old]", recipe="cpu")
+    with open_instance(load_project(folder)) as instance:
+        assert not instance.telemetry_enabled
+    assert "Rename or move" in ror("ui", "-p", folder).err
+
+
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
@@ -54,7 +62,8 @@ def free_port():
 
 
 @pytest.mark.slow
-def test_the_real_daemon_fires_the_schedule_and_a_sensor(project):
+def test_the_real_daemon_fires_the_schedule_and_a_sensor(finished, tmp_path):
+    project = shutil.copytree(finished, tmp_path / "my project")
     configure(project, automation={"enabled": True, "schedule": "* * * * *", "settle_seconds": 1})
     ports = [free_port(), free_port()]
     command = [sys.executable, "-m", "ror_assets", "ui", "-p", project, "--port", ports[0], "--mlflow-port", ports[1]]

@@ -157,7 +157,7 @@ def test_all_that_celery_lacks_is_listed_at_once(ror, tmp_path, monkeypatch, com
     monkeypatch.setattr("ror_assets.defs.cluster.find_spec", lambda name: None)
     refused = ror(*command, "-p", configure(tmp_path, recipe="cpu", execution={"engine": "celery"}))
     assert refused.code == 1
-    for problem in ("reason-or-recite[celery]", "ROR_REDIS_URL is not set", "does not begin with postgresql://"):
+    for problem in (".[celery]", "ROR_REDIS_URL is not set", "does not begin with postgresql://"):
         assert problem in refused.err
     assert PASSWORD not in refused.err
 
