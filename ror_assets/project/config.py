@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ror_assets.errors import RorError
 from ror_assets.files import write_bytes, write_text
-from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
+from ror_assets.project.layout import CONFIG_BACKUP, CONFIG_FILE, FORMAT, Project
 from ror_assets.project.problems import explain, refuse
 from ror_assets.project.recipes import default_recipe, overlay, parse_recipe, recipe_file, recipe_names, recipe_values
 from ror_assets.project.settings.inputs import Inputs
@@ -41,20 +41,28 @@ def create_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) 
 
 
 def point_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) -> Project:
-    """Start a project with these values, or set them in the one that is there. Wrong settings are not written."""
+    """Start a project with these values, or set them in the one that is there. None unsets one.
+
+    Wrong settings are not written.
+    """
     path = folder.resolve() / CONFIG_FILE
     old = read_settings(path) if path.exists() else {}
     settings = {"format": FORMAT, "recipe": old.get("recipe") or default_recipe()} | old
-    settings |= {key: _portable(value, path.parent) for key, value in values.items() if value}
+    settings |= {key: _portable(value, path.parent) for key, value in values.items()}
+    settings = {key: value for key, value in settings.items() if value or key not in values}
     if recipe:
         settings["recipe"] = _recipe_reference(recipe)
     project = _parse(path, settings)
     if settings != old:
-        if old:
-            # Writing drops the user's comments.
-            write_bytes(path.with_suffix(".yaml.bak"), path.read_bytes())
-        write_text(path, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=1000) + _HINT)
+        # Writing drops the user's comments. A file that has none must not replace the copy that has them.
+        if old and (written := path.read_bytes()) != _as_yaml(old).encode():
+            write_bytes(path.with_name(CONFIG_BACKUP), written)
+        write_text(path, _as_yaml(settings))
     return project
+
+
+def _as_yaml(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=1000) + _HINT
 
 
 def _recipe_reference(name: str) -> str:
@@ -68,7 +76,9 @@ def _portable(value: Any, root: Path) -> Any:
         return [_portable(entry, root) for entry in value]
     if not isinstance(value, Path):
         return value
-    path = value.expanduser().resolve()
+    path = value.expanduser()
+    # A link to a file keeps its own name, which gives a clip its id and an annotation file its format.
+    path = path.parent.resolve() / path.name if path.is_file() else path.resolve()
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
@@ -112,10 +122,10 @@ def _anchored(inputs: Inputs, root: Path) -> Inputs:
 
 def _with_local_models(recipe: Recipe, root: Path) -> Recipe:
     """A model's name that is a folder in the project means that folder, wherever the command runs."""
-    models = {
-        key: model.model_copy(update={"name": str(folder)})
-        if (folder := root / Path(model.name).expanduser()).is_dir()
-        else model
-        for key, model in recipe.models.items()
-    }
-    return recipe.model_copy(update={"models": models})
+
+    def placed(name: str) -> str:
+        return str(folder) if (folder := root / Path(name).expanduser()).is_dir() else name
+
+    models = {key: model.model_copy(update={"name": placed(model.name)}) for key, model in recipe.models.items()}
+    scoring = recipe.scoring.model_copy(update={"bertscore_model": placed(recipe.scoring.bertscore_model)})
+    return recipe.model_copy(update={"models": models, "scoring": scoring})

@@ -8,6 +8,8 @@ from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.stores import Stores
 
 CONFIG_FILE = "ror.yaml"
+CONFIG_BACKUP = "ror.yaml.bak"
+INCIDENT_FILES = ("reports.csv", "index.html")
 FORMAT = 1
 """The version of everything that a project folder stores."""
 
@@ -57,4 +59,4 @@ class Project:
     def own_paths(self) -> list[Path]:
         """Everything that `ror` writes."""
         folders = [self.out, self.adapters, self.mlflow, self.review, self.stores.root, self.state, self.ledger]
-        return [*folders, *(self.root / name for name in ("tables", "reports.csv", "index.html", CONFIG_FILE))]
+        return [*folders, *(self.root / name for name in ("tables", *INCIDENT_FILES, CONFIG_FILE, CONFIG_BACKUP))]

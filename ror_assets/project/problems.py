@@ -27,7 +27,7 @@ def explain(error: ValidationError, kind: type[BaseModel], other_keys: Sequence[
         else:
             rule = detail["msg"].removeprefix("Value error, ").rstrip(".")
             # A server's address may hold a secret, and a whole section says nothing.
-            shown = last != "url" and not isinstance(detail["input"], dict)
+            shown = last not in ("server", "url", "extra_body") and not isinstance(detail["input"], dict)
             yield f"{place}: {rule}" + (f", but it is {detail['input']!r:.80}." if shown else ".")
 
 

@@ -109,4 +109,29 @@ def test_init_leaves_an_existing_project_alone(tmp_path, ror):
 def test_pointing_a_project_at_other_clips_keeps_its_settings_and_a_copy_of_the_file(tmp_path):
     project(tmp_path, "recipe: cpu\nseed: 3  # why\n")
     assert point_project(tmp_path, None, {"incident_videos": [tmp_path / "clips"]}).recipe.seed == 3
+    point_project(tmp_path, None, {"incident_videos": [tmp_path / "more clips"]})
     assert "# why" in (tmp_path / "ror.yaml.bak").read_text()
+
+
+def test_heatmaps_of_an_earlier_command_are_not_kept(tmp_path):
+    point_project(tmp_path, "cpu", {"heatmaps": tmp_path / "gaze"})
+    assert point_project(tmp_path, None, {"heatmaps": None}).inputs.heatmaps is None
+
+
+def test_a_link_to_a_clip_keeps_its_name(tmp_path):
+    (tmp_path / "9f86d0").touch()
+    (tmp_path / "12.mp4").symlink_to(tmp_path / "9f86d0")
+    inputs = point_project(tmp_path / "out", "cpu", {"incident_videos": [tmp_path / "12.mp4"]}).inputs
+    assert inputs.incident_videos == (tmp_path / "12.mp4",)
+
+
+def test_report_leaves_someone_elses_reports_alone(tmp_path, ror):
+    (tmp_path / "reports.csv").write_text("mine")
+    assert "reports.csv would be overwritten" in ror("report", tmp_path, "--out", tmp_path).err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_address_in_place_of_a_servers_settings_is_not_quoted(tmp_path):
+    message = refusal(tmp_path, "recipe: cpu\nmodels:\n  vlm: {server: 'http://me:hunter2@127.0.0.1/v1'}\n")
+    assert "models.vlm.server" in message
+    assert "hunter2" not in message

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ror_assets.cli.output import JsonFlag, RecipeOption
+from ror_assets.errors import RorError
 
 
 def report(
@@ -19,6 +20,9 @@ def report(
     from ror_assets.cli.results import run_and_show
     from ror_assets.defs.launch import default_assets
     from ror_assets.project.config import point_project
+    from ror_assets.project.layout import CONFIG_FILE, INCIDENT_FILES
 
+    if not (out / CONFIG_FILE).exists() and (taken := [name for name in INCIDENT_FILES if (out / name).exists()]):
+        raise RorError(f"{out / taken[0]} would be overwritten. Move it, or give --out another folder.")
     project = point_project(out, recipe, {"incident_videos": videos, "heatmaps": heatmaps})
     run_and_show(project, default_assets(project, "incidents"), as_json)
