@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from ror_assets.files import digest, write_bytes
 from ror_assets.vlm.interface import Abilities, Batch, Choice, Model, Probabilities, Prompt, Reply, Request
@@ -25,6 +26,15 @@ class _Lookup:
 
     def in_order(self) -> list[Any]:
         return [self.results[path] for path in self.paths]
+
+
+def _stored(paths: Iterable[Path], codec: TypeAdapter[Any]) -> dict[Path, Any]:
+    results = {}
+    for path in paths:
+        # A damaged file, such as one that was copied in part, is asked again.
+        with suppress(FileNotFoundError, ValidationError):
+            results[path] = codec.validate_json(path.read_bytes())
+    return results
 
 
 class StoredModel:
@@ -66,7 +76,7 @@ class StoredModel:
         def unanswered() -> Iterator[Batch[Prompt]]:
             for batch in batches:
                 paths = self._paths(batch)
-                results = {path: codec.validate_json(path.read_bytes()) for path in paths if path.exists()}
+                results = _stored(paths, codec)
                 missing = {
                     path: request for path, request in zip(paths, batch.requests, strict=True) if path not in results
                 }

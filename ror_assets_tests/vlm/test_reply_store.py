@@ -44,3 +44,9 @@ def test_probabilities_are_stored(tmp_path):
     batches = [Batch(None, (Choice("which?", ("A", "B")),))]
     list(StoredModel(echo(), tmp_path).choose(batches))
     assert list(StoredModel(ScriptedModel(), tmp_path).choose(batches)) == [[(0.25, 0.75)]]
+
+
+def test_a_damaged_reply_is_asked_again(tmp_path):
+    ask(StoredModel(echo(), tmp_path), "a")
+    next(tmp_path.rglob("*.json")).write_text('{"te')
+    assert ask(StoredModel(echo(), tmp_path), "a") == [["A"]]
