@@ -32,7 +32,9 @@ def base_route(connection: Connection, model: str) -> Route:
 
 def adapter_route(connection: Connection, model: str, adapter: Path) -> Route:
     settings, name = connection.settings, adapter_name(adapter)
-    path = str(PurePosixPath(settings.adapter_folder, adapter.name) if settings.adapter_folder else adapter.resolve())
+    # In a project's `adapters/`, each specialist has a folder of its versions.
+    inside = PurePosixPath(adapter.parent.name, adapter.name)
+    path = str(settings.adapter_folder / inside if settings.adapter_folder else adapter.resolve())
     if settings.kind == "llama.cpp":
         return _llama_route(connection, model, name, path)
     if not _is_listed(connection, name):

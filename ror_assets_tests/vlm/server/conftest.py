@@ -47,7 +47,7 @@ def film(tmp_path):
 
 @pytest.fixture
 def adapter(tmp_path):
-    folder = tmp_path / "adapters" / "reason"
+    folder = tmp_path / "adapters" / "reason_adapter" / "0123abcd"
     folder.mkdir(parents=True)
     (folder / "adapter_model.safetensors").write_text("weights")
     return folder

@@ -27,7 +27,7 @@ def test_sglang_is_given_the_path_that_it_sees_and_both_names(serve, connect, ad
     server = serve()
     ask(connect(server, adapter, kind="sglang", adapter_folder="/mnt/adapters"))
     [(name, path)] = server.adapters.items()
-    assert (server.calls[0].body["model"], path) == (f"mock:{name}", "/mnt/adapters/reason")
+    assert (server.calls[0].body["model"], path) == (f"mock:{name}", "/mnt/adapters/reason_adapter/0123abcd")
 
 
 def test_llama_cpp_applies_the_one_adapter_asked_for_and_none_to_the_base(serve, connect, adapter):
