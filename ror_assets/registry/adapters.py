@@ -1,10 +1,10 @@
 """Logs a trained adapter as an MLflow run and a model version."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from ror_assets.files import folder_digest
+from ror_assets.files import flatten, folder_digest
 from ror_assets.registry.tracking import Registry
 from ror_assets.training.adapters import Adapter
 
@@ -27,7 +27,7 @@ def log_adapter(
         "transformers_version": adapter.transformers_version,
     }
     facts = {"data_digest": adapter.data_digest, "clips": adapter.clips, "targets": adapter.targets}
-    params = [Param(key, value) for key, value in _flatten({**adapter.recipe, **facts})]
+    params = [Param(key, str(value)) for key, value in flatten({**adapter.recipe, **facts})]
     now = round(time.time() * 1000)
     metrics = [Metric("logit_change", adapter.logit_change, now, 0)]
     for key, curve in (("train_loss", adapter.train_loss), ("validation_loss", adapter.validation_loss)):
@@ -42,11 +42,3 @@ def log_adapter(
             registry.client.log_dict(run_id, dict(recipe), "recipe.json")
             registry.client.log_artifacts(run_id, str(adapter.path), ARTIFACT)
             return registry.add_version(name, run_id, ARTIFACT, labels)
-
-
-def _flatten(values: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{above}{key}.")
-        else:
-            yield f"{above}{key}", str(value)

@@ -3,15 +3,17 @@
 import os
 import sqlite3
 import sys
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
 from ror_assets.errors import RorError
-from ror_assets.files import atomic_file
+from ror_assets.files import atomic_file, write_text
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -41,19 +43,24 @@ class Registry:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.lock = FileLock(self.folder / "registry.lock", is_singleton=True)
         """Hold this between looking something up and creating it. It is re-entrant."""
-        server = os.environ.get("MLFLOW_TRACKING_URI")
+        self.mark = folder / "registry.id"
+        """Differs for each database made here. Version numbers from an earlier one mean nothing."""
+        server = _server_address()
         self._database = None if server else self.folder / "mlflow.db"
         self.tracking_uri = server or _sqlite_uri(self.folder / "mlflow.db")
         try:
             with self.lock:
-                if self._database and not self._database.exists():
-                    _create_database(self._database)
+                missing = self._database if self._database and not self._database.exists() else None
+                if missing or not self.mark.exists():
+                    write_text(self.mark, uuid.uuid4().hex)
+                if missing:
+                    _create_database(missing)
                 self.client = _client(self.tracking_uri)
                 self.experiment_id = self._open_experiment()
         except MlflowException as error:
             # The address is not quoted, as it may hold a password.
             place = self._database or "the store that MLFLOW_TRACKING_URI names"
-            fix = "Repair or remove it." if self._database else "Correct the variable, or unset it."
+            fix = "Restore it, or remove its folder." if self._database else "Correct the variable, or unset it."
             raise RorError(f"MLflow cannot open {place} ({error.error_code}). {fix}") from error
 
     @contextmanager
@@ -101,6 +108,16 @@ class Registry:
         if self._database and artifacts and experiment.artifact_location != artifacts:
             _relocate(self._database, experiment.artifact_location, artifacts)
         return experiment.experiment_id
+
+
+def _server_address() -> str | None:
+    """MLflow prints a server's address, and quotes it in errors. So a login in it moves to MLflow's own variables."""
+    address = os.environ.get("MLFLOW_TRACKING_URI")
+    if address and address.startswith(("http://", "https://")) and (parts := urlsplit(address)).password:
+        address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username or "")
+        os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password)
+    return address
 
 
 def _client(uri: str) -> "MlflowClient":

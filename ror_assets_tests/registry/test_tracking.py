@@ -1,8 +1,13 @@
+import base64
 import os
 import shutil
 import subprocess
 import sys
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from unittest import mock
 
 import mlflow
 import pytest
@@ -85,3 +90,21 @@ def test_a_wrong_address_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "nonsense://store")
     with pytest.raises(RorError, match="MLFLOW_TRACKING_URI"):
         Registry(tmp_path)
+
+
+def test_a_login_in_the_address_reaches_the_server_and_no_message(tmp_path):
+    logins = []
+
+    class HangsUp(BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(self.headers["Authorization"])
+
+    with HTTPServer(("127.0.0.1", 0), HangsUp) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://me:hunter%402@127.0.0.1:{server.server_port}"
+        variables = {"MLFLOW_TRACKING_URI": address, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "NO_PROXY": "127.0.0.1"}
+        with mock.patch.dict(os.environ, variables), pytest.raises(RorError) as error:
+            Registry(tmp_path)
+        server.shutdown()
+    assert set(logins) == {f"Basic {base64.b64encode(b'me:hunter@2').decode()}"}
+    assert "hunter" not in "".join(traceback.format_exception(error.value))
