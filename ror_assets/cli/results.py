@@ -1,7 +1,7 @@
 """Runs assets, and prints what came of them."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -15,15 +15,15 @@ from ror_assets.defs.steps.operations import DECISION_FILE
 from ror_assets.defs.steps.review import WINNER_FILE
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.incidents.vocabulary import DETECTIONS
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import INCIDENT_FILES, Project
 from ror_assets.registry.promotion import Decision, read_decision
 from ror_assets.tables import read_records
 
 _FILES = {
-    "judged_submission": "out/submission.csv",
-    "run_report": "out/report.html",
-    "incident_pages": "index.html",
-    "ab_results": f"out/{WINNER_FILE}",
+    "judged_submission": ("out/submission.csv",),
+    "run_report": ("out/report.html",),
+    "incident_pages": INCIDENT_FILES,
+    "ab_results": (f"out/{WINNER_FILE}",),
 }
 _COLUMNS = {
     "system": "System",
@@ -38,14 +38,13 @@ _COLUMNS = {
 def run_and_show(project: Project, assets: Sequence[str], as_json: bool) -> None:
     made = bring_up_to_date(project, assets or default_assets(project))
     stamps = {name: stamp for name in made if (stamp := read_stamp(project, name))}
+    files = [project.root / path for name, paths in _FILES.items() if name in made for path in paths]
     result = {
         "made": {name: stamps[name].metadata["seconds"] for name in made if made[name]},
         "fresh": [name for name in made if not made[name]],
         "model_requests": sum(stamps[name].metadata.get("model requests", 0) for name in made if made[name]),
         "warnings": stamps["run_report"].metadata["warnings"].splitlines() if "run_report" in made else [],
-        "files": [
-            project.root / path for name, path in _FILES.items() if name in made and (project.root / path).exists()
-        ],
+        "files": [path for path in files if path.exists()],
         **_findings(project, made),
     }
     if as_json:
@@ -54,7 +53,7 @@ def run_and_show(project: Project, assets: Sequence[str], as_json: bool) -> None
         _show(result)
 
 
-def _findings(project: Project, assets: Collection[str]) -> dict[str, Any]:
+def _findings(project: Project, assets: Mapping[str, bool]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if "scoreboard" in assets:
         found["scoreboard"] = pq.ParquetFile(project.table("scoreboard")).read().to_pylist()
@@ -65,7 +64,8 @@ def _findings(project: Project, assets: Collection[str]) -> dict[str, Any]:
         found["report_scores"] = from_json((project.out / SCORES_FILE).read_bytes())
     if "ab_results" in assets and (stamp := read_stamp(project, "ab_results")):
         found["review"] = {key: stamp.metadata[key] for key in ("winner", "significant", "raters", "votes", "kappa")}
-    if "champion" in assets:
+    # An earlier run's decision may since have been forced or rolled back.
+    if assets.get("champion"):
         found["promotion"] = read_decision(project.out / DECISION_FILE)
     return found
 

@@ -9,7 +9,7 @@ from ror_assets.dataset.items import Item
 from ror_assets.dataset.sources import source_groups
 from ror_assets.project.layout import Project
 from ror_assets.registry import gate
-from ror_assets.registry.promotion import Decision, already_champion, champion_version, decide
+from ror_assets.registry.promotion import Decision, already_champion, champion_version, decide, withheld
 from ror_assets.registry.systems import Bundle, Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.scoring.records import ItemScore
@@ -38,11 +38,15 @@ class Bench:
                     fresh -= set(group)
         return [item for item in self.holdout if item.video_id in fresh]
 
-    def score(self, bundle: Bundle, items: Sequence[Item]) -> list[ItemScore]:
+    def score(self, bundles: Sequence[Bundle], items: Sequence[Item]) -> list[list[ItemScore]]:
+        """All answer before any is scored, so that BERTScore's model is never in memory beside theirs."""
+        answers = [self._answers(bundle, items) for bundle in bundles]
+        return [score_answers("judged", "holdout", items, given, self.similarity) for given in answers]
+
+    def _answers(self, bundle: Bundle, items: Sequence[Item]) -> dict[str, str]:
         system, stores = bundle.manifest.system, self.project.stores
         verdicts, _ = answer_with(system, bundle.folder, stores, items, self.clips, windows=self.windows)
-        answers = {verdict.item_id: verdict.answer for verdict in verdicts}
-        return score_answers("judged", "holdout", items, answers, self.similarity)
+        return {verdict.item_id: verdict.answer for verdict in verdicts}
 
 
 def challenge(registry: Registry, challenger: Registered, bench: Bench, base: Sequence[ItemScore]) -> Decision:
@@ -51,12 +55,14 @@ def challenge(registry: Registry, challenger: Registered, bench: Bench, base: Se
     rival = champion_version(registry, name)
     if rival == challenger.version:
         return already_champion(rival)
-    new = fetch_system(registry, challenger, bench.project)
-    old = None if rival is None else fetch_system(registry, Registered(name, rival), bench.project)
-    items = bench.unseen_by(new, old) if old else bench.unseen_by(new)
-    scores = bench.score(new, items)
-    if old:
-        ruling = gate.against_champion(bench.score(old, items), scores, recipe.scoring.resamples, recipe.seed)
+    if decision := withheld(registry, name, challenger.version, rival):
+        return decision
+    versions = [challenger.version] if rival is None else [challenger.version, rival]
+    bundles = [fetch_system(registry, Registered(name, version), bench.project) for version in versions]
+    items = bench.unseen_by(*bundles)
+    scores, *to_beat = bench.score(bundles, items)
+    if to_beat:
+        ruling = gate.against_champion(to_beat[0], scores, recipe.scoring.resamples, recipe.seed)
     else:
         asked = {item.item_id for item in items}
         untuned = [score for score in base if score.item_id in asked]

@@ -43,8 +43,8 @@ def rescore(registry: Registry, bench: Bench, earlier: Sequence[DatedScore], tod
     bundles = [fetch_system(registry, Registered(name, int(one.version)), bench.project) for one in versions]
     items = bench.unseen_by(*bundles)
     rows = list(earlier)
-    for version, bundle in zip(versions, bundles, strict=True):
-        metrics = summarise(bench.score(bundle, items))
+    for version, scores in zip(versions, bench.score(bundles, items), strict=True):
+        metrics = summarise(scores)
         for key, value in metrics.items():
             registry.client.log_metric(version.run_id, f"rescored/{key}", value, step=today.toordinal())
         row = DatedScore(

@@ -19,10 +19,11 @@ ALIAS = "champion"
 
 _FOLDER = "decisions"
 _EARLIER = "earlier_champions"
+_WITHHELD = "withheld"
 # MLflow limits the length of a tag.
 _MOST_REMEMBERED = 500
 
-Outcome = Literal["promoted", "forced", "refused", "unchanged", "rolled back"]
+Outcome = Literal["promoted", "forced", "refused", "unchanged", "rolled back", "withheld"]
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,18 @@ def already_champion(version: int) -> Decision:
     return Decision(version, "unchanged", "It is the champion already.", version, version, _now())
 
 
+def withheld(registry: Registry, name: str, version: int, rival: int | None) -> Decision | None:
+    """A version that was rolled back would pass the same gate again, and so an unattended run would undo that."""
+    if registry.client.get_model_version(name, str(version)).tags.get(_WITHHELD) != "true":
+        return None
+    reason = "It was rolled back, so only `ror promote` considers it again."
+    return Decision(version, "withheld", reason, rival, rival, _now())
+
+
+def reconsider(registry: Registry, name: str, version: int) -> None:
+    registry.client.set_model_version_tag(name, str(version), _WITHHELD, "false")
+
+
 def force(registry: Registry, name: str, refusal: Decision) -> Decision:
     """Promote a version that was refused. The refusal's evidence is recorded with the move."""
     with registry.lock:
@@ -106,6 +119,7 @@ def roll_back(registry: Registry, name: str) -> Decision:
         previous = earlier.pop() if earlier else None
         decision = Decision(current, "rolled back", "Its promotion was undone.", current, previous, _now())
         _record(registry, name, decision)
+        registry.client.set_model_version_tag(name, str(current), _WITHHELD, "true")
         if previous is None:
             registry.client.delete_registered_model_alias(name, ALIAS)
         else:

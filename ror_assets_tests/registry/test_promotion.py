@@ -13,7 +13,7 @@ from ror_assets.errors import RorError
 from ror_assets.project.config import create_project
 from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.history import rescore
-from ror_assets.registry.promotion import champion_version, decisions, force, roll_back
+from ror_assets.registry.promotion import champion_version, decisions, force, reconsider, roll_back
 from ror_assets.registry.systems import register_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.scoring.tar import score_answers
@@ -105,6 +105,16 @@ def test_a_better_system_is_promoted_an_equal_one_refused_and_moves_roll_back(te
     assert (roll_back(team.registry, team.name).after, team.champion) == (None, None)
     with pytest.raises(RorError, match="nothing to roll back"):
         roll_back(team.registry, team.name)
+
+
+def test_a_version_that_was_rolled_back_does_not_return_by_itself(team):
+    registered = team.register("Does a car")
+    base = score_answers("base", "holdout", ITEMS, {}, Overlap())
+    challenge(team.registry, registered, team.bench, base)
+    roll_back(team.registry, team.name)
+    assert (challenge(team.registry, registered, team.bench, base).outcome, team.champion) == ("withheld", None)
+    reconsider(team.registry, team.name, 1)
+    assert (challenge(team.registry, registered, team.bench, base).outcome, team.champion) == ("promoted", 1)
 
 
 def test_a_system_that_loses_a_task_is_refused_unless_forced_which_is_recorded(team):

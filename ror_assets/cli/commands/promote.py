@@ -15,8 +15,14 @@ def promote(
     from ror_assets.cli.results import show_decision
     from ror_assets.defs.launch import promote_system
     from ror_assets.project.config import load_project
+    from ror_assets.registry.promotion import reconsider
+    from ror_assets.registry.tracking import Registry
 
-    decision = promote_system(load_project(project), force)
+    loaded = load_project(project)
+    decision = promote_system(loaded, force)
+    if decision.outcome == "withheld":
+        reconsider(Registry(loaded.mlflow), loaded.recipe.promotion.name, decision.version)
+        decision = promote_system(loaded, force)
     show_decision(decision, as_json)
     if decision.outcome == "refused":
         raise typer.Exit(1)
