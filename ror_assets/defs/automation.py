@@ -10,9 +10,10 @@ import dagster as dg
 from ror_assets.defs.graph import with_upstream
 from ror_assets.defs.sources import Listing, listing
 from ror_assets.defs.step import Step
+from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.project.config import load_project
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import CONFIG_FILE, Project
 
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
@@ -40,13 +41,19 @@ def jobs_for(steps: Mapping[str, Step], project: Project) -> list:
 def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
     automation = project.recipe.automation
     running = automation.enabled and project.inputs.annotations is not None
-    return dg.ScheduleDefinition(
-        name="nightly_rescoring",
-        job_name="rescoring_job",
-        cron_schedule=automation.schedule,
-        execution_timezone="UTC",
-        default_status=dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED,
-    )
+    try:
+        return dg.ScheduleDefinition(
+            name="nightly_rescoring",
+            job_name="rescoring_job",
+            cron_schedule=automation.schedule,
+            execution_timezone="UTC",
+            default_status=dg.DefaultScheduleStatus.RUNNING if running else dg.DefaultScheduleStatus.STOPPED,
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise RorError(
+            f"{project.root / CONFIG_FILE}: automation.schedule is {automation.schedule!r}, which is no cron line. "
+            'Give the minute, hour, day, month and weekday, such as "0 2 * * *".'
+        ) from None
 
 
 def sensors_for(project: Project) -> list[dg.SensorDefinition]:

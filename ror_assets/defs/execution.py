@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from filelock import FileLock
 
-from ror_assets.defs.stamps import Stamp, fingerprint, fresh_stamp, read_stamp, write_stamp
+from ror_assets.defs.stamps import Stamp, code_version, fingerprint, fresh_stamp, read_stamp, write_stamp
 from ror_assets.defs.step import Step
 from ror_assets.defs.work import Shard, Work
 from ror_assets.errors import RorError
@@ -74,6 +74,7 @@ def _stamp(work: Work, expected: str) -> Stamp:
         work.findings,
         blocked="\n".join(f"{rule.description}\n{work.findings[rule.name].detail}" for rule in failed),
         complete=not work.metadata.get("failed requests"),
+        code_version=code_version(work.step, work.project),
     )
 
 

@@ -36,9 +36,15 @@ def _files(project: Project, path: Path) -> Iterator[Path]:
 
 def model_files(project: Project, *keys: str) -> Listing:
     """The weights of those models that are folders. A hub model is named by its id and `revision`."""
-    return listing(
-        project, *(Path(name) for key in keys if Path(name := project.recipe.models[key].name).is_absolute())
-    )
+    return _folders(project, *(project.recipe.models[key].name for key in keys))
+
+
+def scorer_files(project: Project) -> Listing:
+    return _folders(project, project.recipe.scoring.bertscore_model)
+
+
+def _folders(project: Project, *names: str) -> Listing:
+    return listing(project, *(Path(name) for name in names if Path(name).is_absolute()))
 
 
 def registry_state(project: Project) -> object:

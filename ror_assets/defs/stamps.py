@@ -37,6 +37,7 @@ class Stamp:
     """Why nothing downstream may be made."""
     complete: bool = True
     """False when some requests failed, so that the next run asks again."""
+    code_version: str = ""
 
     @property
     def version(self) -> str:
@@ -64,7 +65,9 @@ def write_stamp(project: Project, name: str, stamp: Stamp) -> None:
 @cache
 def _source_digest() -> str:
     """After an upgrade every step runs again. The stores make that cheap, unless a prompt or a setting changed."""
-    files = [path for pattern in ("*.py", "*.jinja", "*.html", "*.css", "*.js") for path in PACKAGE.rglob(pattern)]
+    files = [
+        path for pattern in ("*.py", "*.jinja", "*.html", "*.svg", "*.css", "*.js") for path in PACKAGE.rglob(pattern)
+    ]
     return digest({path.relative_to(PACKAGE).as_posix(): file_digest(path) for path in files})
 
 
@@ -82,5 +85,9 @@ def fresh_stamp(step: Step, project: Project, expected: str) -> Stamp | None:
     stamp = read_stamp(project, step.name)
     if stamp is None or stamp.fingerprint != expected or stamp.blocked or not stamp.complete:
         return None
+    return stamp if is_intact(stamp, project) else None
+
+
+def is_intact(stamp: Stamp, project: Project) -> bool:
     files = {project.root / name: content for name, content in stamp.outputs.items()}
-    return stamp if all(path.is_file() and file_digest(path) == content for path, content in files.items()) else None
+    return all(path.is_file() and file_digest(path) == content for path, content in files.items())

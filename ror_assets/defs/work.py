@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from ror_assets.defs.stamps import Finding, Stamp
+from ror_assets.defs.stamps import Finding, Stamp, code_version, is_intact, read_stamp
 from ror_assets.defs.step import Step
 from ror_assets.files import seed_for
 from ror_assets.project.layout import Project
@@ -52,6 +52,13 @@ class Work:
 
     def read(self, table: str, kind: type[Record]) -> list[Record]:
         return read_records(self.path(table), kind)
+
+    def earlier(self, kind: type[Record]) -> list[Record]:
+        """The step's own last table, if the same code and settings made it."""
+        stamp = read_stamp(self.project, self.step.name)
+        if stamp and stamp.code_version == code_version(self.step, self.project) and is_intact(stamp, self.project):
+            return read_records(self.project.table(self.step.name), kind)
+        return []
 
     def write(self, kind: type[Record], records: Iterable[Record], table: str | None = None) -> None:
         if self.shard is None:

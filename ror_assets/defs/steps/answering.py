@@ -7,7 +7,7 @@ from ror_assets.answering import blind, outside
 from ror_assets.answering.candidates import answer_items
 from ror_assets.answering.records import Candidate
 from ror_assets.dataset.items import Item
-from ror_assets.defs.sources import listing, model_files
+from ror_assets.defs.sources import listing, model_files, scorer_files
 from ror_assets.defs.step import Step, step
 from ror_assets.defs.steps import loading
 from ror_assets.defs.work import Work
@@ -24,7 +24,12 @@ class Member:
 def _answering_settings(project: Project, model: str) -> object:
     recipe = project.recipe
     # BERTScore picks among samples, and plays no part otherwise.
-    return recipe.answering, recipe.models[model], recipe.seed, recipe.answering.samples > 1 and recipe.scoring
+    scoring = recipe.answering.samples > 1 and loading.similarity_settings(project)
+    return recipe.answering, recipe.models[model], recipe.seed, scoring
+
+
+def _answering_files(project: Project, model: str) -> object:
+    return model_files(project, model), project.recipe.answering.samples > 1 and scorer_files(project)
 
 
 def _base_model(project: Project) -> str:
@@ -46,7 +51,7 @@ def _specialist_step(name: str, recipe: Recipe) -> Step:
         [*adapters.values(), *loading.SUBSETS],
         name=f"{name}_candidates",
         settings=lambda project: _answering_settings(project, project.recipe.specialists[name].model),
-        sources=lambda project: model_files(project, project.recipe.specialists[name].model),
+        sources=lambda project: _answering_files(project, project.recipe.specialists[name].model),
         compute="sharded model",
     )
     def candidates(work: Work) -> None:
@@ -69,7 +74,7 @@ def _specialist_step(name: str, recipe: Recipe) -> Step:
     "answering",
     loading.SUBSETS,
     settings=lambda project: _answering_settings(project, _base_model(project)),
-    sources=lambda project: model_files(project, _base_model(project)),
+    sources=lambda project: _answering_files(project, _base_model(project)),
     compute="sharded model",
 )
 def base_candidates(work: Work) -> None:

@@ -108,7 +108,11 @@ def frames(work: Work) -> None:
     """The frames that every model step is shown, decoded once. All unreadable videos are listed here."""
     settings = work.recipe.frames
     clips = [Clip(video, settings) for video in work.read("videos", Video)]
-    times, broken = decode_all(clips, FrameStore(work.project.stores))
+    # Past the store's cap, one new video would otherwise have most of the others decoded again.
+    known = {row.video.digest: row.times for row in work.earlier(Sampled)}
+    new = [clip for clip in clips if clip.video.digest not in known]
+    times, broken = decode_all(new, FrameStore(work.project.stores))
+    times |= {clip.video.video_id: known[clip.video.digest] for clip in clips if clip.video.digest in known}
     unreadable = [*work.read("unreadable_videos", Unreadable), *broken]
     if unreadable and (work.project.inputs.missing_videos == "stop" or not times):
         raise RorError(_missing_videos(unreadable, any_left=bool(times)))

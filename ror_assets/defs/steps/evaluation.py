@@ -6,6 +6,7 @@ from ror_assets.answering.bias import bias_report
 from ror_assets.answering.records import BiasFigure, Candidate, Hearing, Verdict
 from ror_assets.dataset.audit import Finding
 from ror_assets.dataset.items import Item, by_video
+from ror_assets.defs.sources import scorer_files
 from ror_assets.defs.step import Step, step
 from ror_assets.defs.steps import loading
 from ror_assets.defs.work import Work
@@ -24,7 +25,7 @@ from ror_assets.video.store import FrameStore
 def _scored_settings(project: Project) -> object:
     recipe = project.recipe
     switches = recipe.grounding.place_names, recipe.grounding.event_windows
-    return recipe.scoring.model_copy(update={"resamples": 0}), recipe.judge.policy, switches
+    return loading.similarity_settings(project), recipe.judge.policy, switches
 
 
 def _scores_step(recipe: Recipe) -> Step:
@@ -34,6 +35,7 @@ def _scores_step(recipe: Recipe) -> Step:
         "evaluation",
         [*loading.all_candidates(recipe), *verdicts, *loading.SUBSETS],
         settings=_scored_settings,
+        sources=scorer_files,
         compute="model",
     )
     def scores(work: Work) -> None:
@@ -56,7 +58,11 @@ def _scores_step(recipe: Recipe) -> Step:
     return scores
 
 
-@step("evaluation", ["scores"], settings=lambda project: (project.recipe.scoring.resamples, project.recipe.seed))
+@step(
+    "evaluation",
+    ["scores"],
+    settings=lambda project: (project.recipe.scoring.resamples, project.recipe.seed, project.recipe.judge.policy),
+)
 def significance_report(work: Work) -> None:
     """Intervals from a paired bootstrap over videos, and p-values from flipping signs, corrected across tasks."""
     recipe = work.recipe
@@ -74,14 +80,15 @@ def judge_bias_report(work: Work) -> None:
 
 
 def _report_step(recipe: Recipe) -> Step:
-    traces = ["tar_re_traces"] if any(one.target == "trace" for one in recipe.specialists.values()) else []
-    audits = ["annotation_audit", *(["video_contradictions"] if recipe.audit.ask_model else [])]
+    traces = ["tar_re_traces"] if loading.needs_traces(recipe) else []
+    audits = loading.audits(recipe)
     adapters = {name: f"{name}_adapter" for name in recipe.specialists}
     results = ["final_verdicts", "scores", "significance_report", "judge_bias_report"]
 
     @step(
         "evaluation",
         [*results, *audits, *traces, *adapters.values(), *loading.all_candidates(recipe), *loading.SUBSETS],
+        settings=loading.similarity_settings,
     )
     def run_report(work: Work) -> None:
         """`out/report.html`: the scoreboard, the plots, the audit and every item, in one file that opens offline."""

@@ -12,7 +12,7 @@ from ror_assets.answering.verdicts import decide
 from ror_assets.answering.windows import Window, read_windows
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.submissions import check_submission, write_submission
-from ror_assets.defs.sources import listing, model_files
+from ror_assets.defs.sources import listing, model_files, scorer_files
 from ror_assets.defs.step import Guarantee, Step, has_annotations, step
 from ror_assets.defs.steps import loading
 from ror_assets.defs.work import Work
@@ -37,7 +37,8 @@ def _fitting_steps(recipe: Recipe) -> Iterator[Step]:
     @step(
         "judging",
         [*loading.all_candidates(recipe), *loading.SUBSETS],
-        settings=lambda project: project.recipe.scoring.model_copy(update={"resamples": 0}),
+        settings=loading.similarity_settings,
+        sources=scorer_files,
         compute="model",
     )
     def validation_scores(work: Work) -> None:
@@ -111,6 +112,10 @@ def place_name_edit(work: Work) -> None:
     _write_edited(work, grounding.add_place_names(verdicts, places, settings))
 
 
+def windows_file(project: Project) -> object:
+    return listing(project, (file := project.recipe.grounding.windows_file) and project.root / file)
+
+
 def own_windows(work: Work) -> dict[str, Window] | None:
     """The user's event windows, if the recipe uses any."""
     settings = work.recipe.grounding
@@ -126,7 +131,7 @@ def own_windows(work: Work) -> dict[str, Window] | None:
         project.recipe.judge.policy,
         project.recipe.grounding.model_dump(exclude={"place_names"}),
     ),
-    sources=lambda project: listing(project, (file := project.recipe.grounding.windows_file) and project.root / file),
+    sources=windows_file,
 )
 def event_window_edit(work: Work) -> None:
     """The chosen verdicts, with open answers anchored to the event's window."""

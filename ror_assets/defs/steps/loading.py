@@ -8,6 +8,7 @@ from ror_assets.answering.records import Candidate, Verdict
 from ror_assets.dataset.items import Item, Split, Subset
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.work import Work
+from ror_assets.project.layout import Project
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.scoring.bertscore import BertScore
@@ -63,6 +64,14 @@ def subsets(work: Work) -> dict[Subset, list[Item]]:
     return {"validation": annotated["validation"], "holdout": annotated["holdout"], "submission": questions}
 
 
+def audits(recipe: Recipe) -> list[str]:
+    return ["annotation_audit", *(["video_contradictions"] if recipe.audit.ask_model else [])]
+
+
+def needs_traces(recipe: Recipe) -> bool:
+    return any(specialist.target == "trace" for specialist in recipe.specialists.values())
+
+
 def contenders(recipe: Recipe) -> list[str]:
     """The assets whose candidates can be submitted."""
     return [f"{name}_candidates" for name in (*recipe.contenders, *(["outside"] if recipe.judge.outside else []))]
@@ -81,6 +90,10 @@ def candidates(work: Work) -> list[Candidate]:
 def adapter(work: Work, asset: str) -> Adapter:
     (trained,) = work.read(asset, Trained)
     return read_adapter(work.project.root / trained.path)
+
+
+def similarity_settings(project: Project) -> object:
+    return project.recipe.scoring.model_copy(update={"resamples": 0})
 
 
 def similarity(work: Work) -> BertScore:

@@ -9,9 +9,10 @@ from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.sources import registry_state
 from ror_assets.defs.step import Step, step
 from ror_assets.defs.steps import loading
-from ror_assets.defs.steps.judging import own_windows
+from ror_assets.defs.steps.judging import own_windows, windows_file
 from ror_assets.defs.steps.loading import Trained
 from ror_assets.defs.work import Work
+from ror_assets.errors import RorError
 from ror_assets.files import write_json
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.recipe import Recipe
@@ -19,6 +20,7 @@ from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.history import DatedScore, rescore
 from ror_assets.registry.systems import Registered, register_system
 from ror_assets.registry.tracking import Registry
+from ror_assets.reports.significance import JUDGED
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.tar import summarise
 from ror_assets.tables import read_records
@@ -78,8 +80,10 @@ def _system_step(recipe: Recipe) -> Step:
         tags = {"dagster_run_id": work.run_id, "recipe": project.recipe_name}
         tags |= {f"{name}_data_digest": row.data_digest for name, row in trained.items()}
         tags |= {f"{name}_adapter": f"{row.mlflow_model}/{row.mlflow_version}" for name, row in trained.items()}
-        metrics = summarise(score for score in work.read("scores", ItemScore) if score.system == "judged")
-        registered = register_system(Registry(project.mlflow), project, system, seen, metrics, tags)
+        metrics = summarise(score for score in work.read("scores", ItemScore) if score.system == JUDGED)
+        registry = Registry(project.mlflow)
+        registered = register_system(registry, project, system, seen, metrics, tags)
+        work.output(registry.mark)
         work.write(Registered, [registered])
         work.note({"MLflow model": registered.name, "MLflow version": registered.version})
 
@@ -93,13 +97,16 @@ def _bench(work: Work) -> Bench:
 
 @step(
     "operations",
-    ["registered_system", "scores", *loading.SPLIT],
-    sources=registry_state,
+    ["registered_system", "scores", "base_candidates", *loading.SPLIT],
+    settings=lambda project: (project.recipe.scoring, project.recipe.seed),
+    sources=lambda project: (registry_state(project), windows_file(project)),
     compute="model",
     by_default=_never,
 )
 def champion(work: Work) -> None:
     """Moves MLflow's `champion` alias to the registered system, if it is significantly better on unseen videos."""
+    if not work.upstream["base_candidates"].complete:
+        raise RorError("Some requests to the untuned base failed, which would flatter its challenger. Run again.")
     (registered,) = work.read("registered_system", Registered)
     base = [score for score in work.read("scores", ItemScore) if score.system == "base"]
     decision = challenge(Registry(work.project.mlflow), registered, _bench(work), base)

@@ -25,7 +25,7 @@ _ENOUGH_ACCEPTED = 0.8
 
 
 def _items_step(name: str, recipe: Recipe, splits: tuple[Split, ...]) -> Step:
-    audits = ["annotation_audit", *(["video_contradictions"] if recipe.audit.ask_model else [])]
+    audits = loading.audits(recipe)
 
     @step("training", [*loading.SPLIT, *audits], name=name, settings=lambda project: project.recipe.audit.exclude)
     def items(work: Work) -> None:
@@ -119,12 +119,13 @@ def _adapter_step(name: str, specialist: str, recipe: Recipe, source: str, trace
         )
         registered = f"{work.recipe.promotion.name}.{name}"
         recipe = work.recipe.model_dump(mode="json")
-        version = log_adapter(Registry(project.mlflow), registered, trained, recipe, {"dagster_run_id": work.run_id})
+        registry = Registry(project.mlflow)
+        version = log_adapter(registry, registered, trained, recipe, {"dagster_run_id": work.run_id})
         path = trained.path.relative_to(project.root)
         work.write(
             Trained, [Trained(specialist, path, folder_digest(trained.path), trained.data_digest, registered, version)]
         )
-        for file in trained.path.iterdir():
+        for file in (registry.mark, *trained.path.iterdir()):
             work.output(file)
         work.note({"clips": trained.clips, "targets": trained.targets, "MLflow version": version})
         work.note({"loss curve": [loss.value for loss in trained.train_loss]})
@@ -136,7 +137,7 @@ def _adapter_step(name: str, specialist: str, recipe: Recipe, source: str, trace
 
 def steps(recipe: Recipe) -> Iterator[Step]:
     yield _items_step("training_items", recipe, ("train",))
-    needs_traces = any(specialist.target == "trace" for specialist in recipe.specialists.values())
+    needs_traces = loading.needs_traces(recipe)
     if needs_traces:
         yield _traces_step("tar_re_traces", "training_items")
     for name in recipe.specialists:

@@ -31,6 +31,6 @@ def output_value(value: Any) -> Any:
         return value.output_settings()
     if isinstance(value, dict):
         return {key: output_value(entry) for key, entry in value.items()}
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [output_value(entry) for entry in value]
     return value
