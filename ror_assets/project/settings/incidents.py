@@ -86,7 +86,3 @@ class IncidentSettings(Section):
     onset: OnsetSettings = OnsetSettings()
     reports: ReportSettings = ReportSettings()
     ensemble: EnsembleSettings = EnsembleSettings()
-
-    def model_keys(self) -> set[str]:
-        """The keys of `models` that these stages use."""
-        return {self.captions.model, self.onset.model, *self.reports.models, self.ensemble.model}
