@@ -10,23 +10,26 @@ from ror_assets.dataset.answers import intended_interval, plain_words
 from ror_assets.dataset.timestamps import canonical_text, canonical_times, clock
 from ror_assets.progress import track
 from ror_assets.project.settings.answering import GroundingSettings
+from ror_assets.project.stores import Stores
 from ror_assets.video.records import Clip
 
 _PLACE_TASK = "scene_description"
 _WINDOW_TASK = "temporal_localization"
 
 
-def read_places(verdicts: Sequence[Verdict], clips: Mapping[str, Clip], settings: GroundingSettings) -> dict[str, str]:
+def read_places(
+    verdicts: Sequence[Verdict], clips: Mapping[str, Clip], settings: GroundingSettings, stores: Stores
+) -> dict[str, str]:
     """The burned-in place name of each video that has one and a scene description to add it to."""
     if not settings.place_names:
         return {}
-    from ror_assets.video.overlay import read_place
+    from ror_assets.video.overlay import stored_place
 
     wanted = sorted({verdict.video_id for verdict in verdicts if verdict.task == _PLACE_TASK} & set(clips))
     return {
         video_id: place
         for video_id in track(wanted, "reading place names", len(wanted))
-        if (place := read_place(clips[video_id].video))
+        if (place := stored_place(clips[video_id].video, stores.root / "places"))
     }
 
 

@@ -113,7 +113,7 @@ def answer_with(
         hearings = hear(model, subsets, candidates, system.routes, clips, judge)
     decided = decide(subsets, candidates, hearings, system.calibration, judge)
     verdicts = [verdict for verdict in decided if verdict.policy == judge.policy]
-    verdicts = add_place_names(verdicts, read_places(verdicts, clips, system.grounding), system.grounding)
+    verdicts = add_place_names(verdicts, read_places(verdicts, clips, system.grounding, stores), system.grounding)
     return anchor_to_windows(verdicts, windows, system.grounding), candidates
 
 

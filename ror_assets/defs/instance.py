@@ -1,16 +1,21 @@
 """The project's own Dagster instance."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import yaml
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ror_assets.defs.cluster import require_cluster, storage_config
 from ror_assets.files import write_text
 from ror_assets.project.layout import Project
 
+FROM_COMMAND_LINE = {"ror/from": "command line"}
+
+_UNFINISHED = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
 
 
@@ -40,3 +45,30 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     overrides = _config(project) | {"compute_logs": _NO_CAPTURE}
     with FileLock(home / "create.lock"):
         return dg.DagsterInstance.local_temp(str(home), overrides=overrides)
+
+
+def ui_lock(project: Project) -> FileLock:
+    """Held for as long as `ror ui` serves the project."""
+    return FileLock(project.state / "locks" / "ui.lock", blocking=False)
+
+
+def close_killed_runs(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
+    _close(instance, instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)))
+
+
+def close_runs_of_a_dead_ui(instance: dg.DagsterInstance, project: Project) -> None:
+    """Dagster leaves them started for ever, which holds their pool slots and silences their job's sensor."""
+    # With Celery, the database may hold the live runs of other projects and machines.
+    if project.recipe.execution.engine == "local":
+        with suppress(Timeout), ui_lock(project):
+            runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+            _close(instance, [run for run in runs if not FROM_COMMAND_LINE.items() <= run.tags.items()])
+
+
+def _close(instance: dg.DagsterInstance, runs: Iterable[dg.DagsterRun]) -> None:
+    for run in runs:
+        instance.report_run_failed(run, "The process was killed.")
+    for run_id in instance.event_log_storage.get_concurrency_run_ids():
+        holder = instance.get_run_by_id(run_id)
+        if holder is None or holder.is_finished:
+            instance.event_log_storage.free_concurrency_slots_for_run(run_id)

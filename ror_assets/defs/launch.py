@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.execution import stale_steps
 from ror_assets.defs.graph import steps_for, with_upstream
-from ror_assets.defs.instance import open_instance
+from ror_assets.defs.instance import FROM_COMMAND_LINE, close_killed_runs, close_runs_of_a_dead_ui, open_instance
 from ror_assets.defs.stamps import read_stamp
 from ror_assets.defs.step import Group, Step
 from ror_assets.defs.steps.operations import DECISION_FILE
@@ -85,7 +85,9 @@ def _execute(project: Project, steps: Sequence[Step]) -> None:
     arguments = (str(project.root), [step.name for step in steps], digest(project.recipe))
     job = dg.build_reconstructable_job(__name__, "_job", reconstructable_args=arguments)  # type: ignore[arg-type]
     with open_instance(project) as instance:
-        _close_killed_runs(instance, _tags(project))
+        # This process holds the run lock, so any earlier run from the command line that never ended was killed.
+        close_killed_runs(instance, _tags(project))
+        close_runs_of_a_dead_ui(instance, project)
         with dg.execute_job(job, instance, run_config=_QUIET, tags=_tags(project)) as result:
             if not result.success:
                 raise RorError(_failures(result, project, steps))
@@ -99,18 +101,7 @@ def _job(folder: str, names: Sequence[str], recipe_digest: str) -> dg.JobDefinit
 def _tags(project: Project) -> dict[str, str]:
     # Projects may share a PostgreSQL, and must not take each other's runs for killed ones.
     shared = {"ror/project": digest(str(project.root))[:12]} if project.recipe.execution.engine == "celery" else {}
-    return {"ror/from": "command line", **shared}
-
-
-def _close_killed_runs(instance: dg.DagsterInstance, tags: dict[str, str]) -> None:
-    """This process holds the run lock, so any earlier run from the command line that never ended was killed."""
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=tags)):
-        instance.report_run_failed(run, "The process was killed.")
-    for run_id in instance.event_log_storage.get_concurrency_run_ids():
-        holder = instance.get_run_by_id(run_id)
-        if holder is None or holder.is_finished:
-            instance.event_log_storage.free_concurrency_slots_for_run(run_id)
+    return FROM_COMMAND_LINE | shared
 
 
 def _failures(result: dg.JobExecutionResult, project: Project, steps: Sequence[Step]) -> str:

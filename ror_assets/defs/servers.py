@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
+from filelock import Timeout
 
-from ror_assets.defs.instance import dagster_home, open_instance
+from ror_assets.defs.instance import close_runs_of_a_dead_ui, dagster_home, open_instance, ui_lock
 from ror_assets.errors import RorError
 from ror_assets.progress import console
 from ror_assets.project.layout import Project
@@ -26,7 +27,17 @@ def serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
     """Runs until interrupted. With MLFLOW_TRACKING_URI set, MLflow is served already."""
     if "[" in str(project.root):
         raise RorError(f"Dagster cannot find its settings under a path with `[` in it. Rename or move {project.root}.")
-    open_instance(project).dispose()
+    with open_instance(project) as instance:
+        close_runs_of_a_dead_ui(instance, project)
+    try:
+        held = ui_lock(project).acquire()
+    except Timeout:
+        raise RorError(f"Another `ror ui` is serving {project.root}. Use that one, or stop it first.") from None
+    with held:
+        _serve(project, dagster_port, mlflow_port)
+
+
+def _serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
     location = ["--module-name", "ror_assets.defs.definitions", "--working-directory", str(project.state)]
     servers = {"Dagster": (dagster_port, ["dagster", "dev", *location, "--log-level", "warning"])}
     if not os.environ.get("MLFLOW_TRACKING_URI"):

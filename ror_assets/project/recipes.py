@@ -55,7 +55,7 @@ def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any], parent: str =
         old = merged.get(key)
         if isinstance(old, dict) and isinstance(value, dict):
             merged[key] = overlay(old, value, key)
-        elif parent == "specialists" and value is False and key in merged:
+        elif value is False and isinstance(old, dict) and (parent in ("models", "specialists") or key == "server"):
             del merged[key]
         # A heading whose lines are all commented out reads as null, and changes nothing.
         elif value is not None or (parent and not isinstance(old, dict)):

@@ -45,7 +45,7 @@ def job_for(
     seed: int,
 ) -> Job:
     taught, data_digest = _in_order(lessons)
-    held_out, validation_digest = _in_order(validation)
+    held_out, _ = _in_order(validation)
     checkpoint = locate(model, stores)
     recipe = {
         "model": {
@@ -56,7 +56,8 @@ def job_for(
         "training": settings.output_settings(),
         "seed": seed,
     }
-    name = digest(_TRAINER_FORMAT, checkpoint.identity, recipe, data_digest, validation_digest)[:16]
+    # Validation changes no weight, so a new validation video must not cost a training.
+    name = digest(_TRAINER_FORMAT, checkpoint.identity, recipe, data_digest)[:16]
     return Job(taught, held_out, model, settings, stores, seed, recipe, data_digest, folder / name)
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from rapidfuzz.fuzz import ratio
 
+from ror_assets.files import digest, file_digest, write_text
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.video.frames import decode_clip
 from ror_assets.video.place_names import has_road, is_camera_text, is_proper_name, name_in, place_marks
@@ -33,6 +36,14 @@ class Line:
     top: float
     right: float
     bottom: float
+
+
+def stored_place(video: Video, folder: Path) -> str:
+    """The name or "", read once for each video, version of these rules and version of the OCR models."""
+    path = folder / f"{digest(video.digest, file_digest(Path(__file__)), version('rapidocr'))}.txt"
+    if not path.exists():
+        write_text(path, read_place(video) or "")
+    return path.read_text(encoding="utf-8")
 
 
 def read_place(video: Video) -> str | None:

@@ -12,7 +12,7 @@ import pytest
 
 from ror_assets.defs.automation import settled
 from ror_assets.defs.build import definitions_for
-from ror_assets.defs.instance import open_instance
+from ror_assets.defs.instance import close_runs_of_a_dead_ui, open_instance, ui_lock
 from ror_assets.defs.sources import listing
 from ror_assets.project.config import load_project
 from ror_assets_tests.projects import configure, table
@@ -53,6 +53,17 @@ def test_telemetry_is_off_whatever_the_folder_is_called(tmp_path, ror):
     with open_instance(load_project(folder)) as instance:
         assert not instance.telemetry_enabled
     assert "Rename or move" in ror("ui", "-p", folder).err
+
+
+def test_a_run_that_a_killed_ui_left_behind_is_closed_but_a_live_one_is_not(tmp_path):
+    project = load_project(configure(tmp_path, recipe="cpu"))
+    with open_instance(project) as instance:
+        run = instance.add_run(dg.DagsterRun("promotion_job", status=dg.DagsterRunStatus.STARTED))
+        with ui_lock(project):
+            close_runs_of_a_dead_ui(instance, project)
+        assert not instance.get_run_by_id(run.run_id).is_finished
+        close_runs_of_a_dead_ui(instance, project)
+        assert instance.get_run_by_id(run.run_id).is_failure
 
 
 def free_port():

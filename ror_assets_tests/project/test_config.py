@@ -82,6 +82,10 @@ def test_a_specialist_can_be_removed_and_another_added(tmp_path):
     assert list(project(tmp_path, text).recipe.specialists) == ["recite", "third"]
 
 
+def test_a_served_model_can_be_loaded_in_process_instead(tmp_path):
+    assert project(tmp_path, "recipe: paper\nmodels:\n  glm: {server: off}\n").recipe.models["glm"].server is None
+
+
 def test_a_recipe_file_extends_another(tmp_path):
     (tmp_path / "mine.yaml").write_text("extends: cpu\nseed: 7\n")
     assert project(tmp_path, "recipe: mine.yaml\n").recipe == load_recipe("cpu").model_copy(update={"seed": 7})

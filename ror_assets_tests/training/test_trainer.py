@@ -111,9 +111,10 @@ def test_only_what_can_change_the_weights_trains_again(train, tiny, lessons, mon
     first = train()
     monkeypatch.setattr(loop, "train", lambda job, team: 1 / 0)
     assert train(tiny("smolvlm", batch_size=1), taught=lessons[::-1], tokens_per_pass=7, checkpoint_minutes=0) == first
+    assert train(validation=()) == first
 
     reworded = [*lessons[1:], replace(lessons[0], targets=(Target("Does a car stop?", "No"), *lessons[0].targets[1:]))]
-    changes = [{"seed": 1}, {"learning_rate": 0.5}, {"taught": reworded}, {"validation": ()}, {"model": "qwen"}]
+    changes = [{"seed": 1}, {"learning_rate": 0.5}, {"taught": reworded}, {"model": "qwen"}]
     for change in [*changes, {"model": tiny("smolvlm", quantization="nf4")}]:
         with pytest.raises(ZeroDivisionError):
             train(**change)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from ror_assets.video import overlay
 from ror_assets.video.overlay import Line, likely_places, read_place
 from ror_assets.video.place_names import name_in
 from ror_assets.video.probe import probe
+from ror_assets_tests.scripted import make_clip
 from ror_assets_tests.video_files import write_video
 
 CLOCK = Line("Fri 24 May 17:26", 0, 0, 0.3, 0.06)
@@ -88,3 +90,10 @@ def test_only_a_name_that_stays_is_read(tmp_path):
 )
 def test_real_cameras_give_their_place_and_dashcams_none(ror, shared, video, place):
     assert json.loads(ror("frames", shared / video, "--overlay", "--json").out)["overlay"] == place
+
+
+@pytest.mark.parametrize("place", ["Mill Road", None])
+def test_a_video_is_read_once(tmp_path, monkeypatch, place):
+    readings = [place]
+    monkeypatch.setattr(overlay, "read_place", lambda video: readings.pop())
+    assert [overlay.stored_place(make_clip().video, tmp_path) for _ in range(2)] == [place or ""] * 2

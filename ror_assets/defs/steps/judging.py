@@ -108,7 +108,7 @@ def _write_edited(work: Work, verdicts: list[Verdict]) -> None:
 def place_name_edit(work: Work) -> None:
     """The chosen verdicts, with the place name burned into the frames added to scene descriptions."""
     verdicts, settings = _chosen(work), work.recipe.grounding
-    places = grounding.read_places(verdicts, loading.clips(work), settings)
+    places = grounding.read_places(verdicts, loading.clips(work), settings, work.project.stores)
     _write_edited(work, grounding.add_place_names(verdicts, places, settings))
 
 
