@@ -87,7 +87,7 @@ def base_candidates(work: Work) -> None:
     _write(work, rows)
 
 
-@step("answering", ["training_items", *loading.SUBSETS])
+@step("answering", ["training_items", "subsets"])
 def blind_candidates(work: Work) -> None:
     """The most typical training answer to each question, with no video: what recited style alone scores."""
     _write(work, blind.blind_candidates(work.read("training_items", Item), loading.subsets(work)))

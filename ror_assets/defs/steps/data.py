@@ -1,5 +1,7 @@
 """The user's files, audited, repaired and split."""
 
+from collections import Counter
+
 from ror_assets.dataset import audit
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.intake import read_annotations, read_questions
@@ -8,7 +10,7 @@ from ror_assets.dataset.splits import Assignment, assign_splits, exclusions, lea
 from ror_assets.defs.sources import listing, model_files
 from ror_assets.defs.step import Guarantee, Step, step
 from ror_assets.defs.steps import loading
-from ror_assets.defs.steps.loading import Sampled
+from ror_assets.defs.steps.loading import Asked, Sampled
 from ror_assets.defs.work import Work
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
@@ -152,6 +154,17 @@ def video_contradictions(work: Work) -> None:
         work.write(audit.Finding, contradicted_by_video(model, items, loading.clips(work)))
 
 
+@step("data", [*loading.SPLIT, "canonical_questions"])
+def subsets(work: Work) -> None:
+    """The questions that every system answers: those of validation, of the holdout and of the submission."""
+    annotated = loading.split_items(work, "validation", "holdout")
+    rows = [Asked("validation", item) for item in annotated["validation"]]
+    rows += [Asked("holdout", item) for item in annotated["holdout"]]
+    rows += [Asked("submission", item) for item in work.read("canonical_questions", Item)]
+    work.write(Asked, rows)
+    work.note(Counter(row.subset for row in rows))
+
+
 def steps(recipe: Recipe) -> list[Step]:
-    inputs = [raw_annotations, test_questions, videos]
-    return [*inputs, annotation_audit, canonical_annotations, canonical_questions, splits, frames, video_contradictions]
+    inputs = [raw_annotations, test_questions, videos, canonical_annotations, canonical_questions]
+    return [*inputs, annotation_audit, splits, frames, subsets, video_contradictions]

@@ -33,7 +33,7 @@ def _scores_step(recipe: Recipe) -> Step:
 
     @step(
         "evaluation",
-        [*loading.all_candidates(recipe), *verdicts, *loading.SUBSETS],
+        [*loading.all_candidates(recipe), *verdicts, "subsets"],
         settings=_scored_settings,
         sources=scorer_files,
         compute="model",
@@ -83,7 +83,7 @@ def _report_step(recipe: Recipe) -> Step:
     traces = ["tar_re_traces"] if loading.needs_traces(recipe) else []
     audits = loading.audits(recipe)
     adapters = {name: f"{name}_adapter" for name in recipe.specialists}
-    results = ["final_verdicts", "scores", "significance_report", "judge_bias_report"]
+    results = ["canonical_annotations", "final_verdicts", "scores", "significance_report", "judge_bias_report"]
 
     @step(
         "evaluation",

@@ -36,7 +36,7 @@ def _hearing_settings(project: Project) -> object:
 def _fitting_steps(recipe: Recipe) -> Iterator[Step]:
     @step(
         "judging",
-        [*loading.all_candidates(recipe), *loading.SUBSETS],
+        [*loading.all_candidates(recipe), "subsets"],
         settings=loading.similarity_settings,
         sources=scorer_files,
         compute="model",
@@ -78,7 +78,7 @@ def _fitting_steps(recipe: Recipe) -> Iterator[Step]:
 
     @step(
         "judging",
-        [*loading.contenders(recipe), "judge_hearings", "judge_calibration", *loading.SUBSETS],
+        [*loading.contenders(recipe), "judge_hearings", "judge_calibration", "validation_scores", "subsets"],
         settings=_judge,
     )
     def judge_verdicts(work: Work) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from ror_assets.answering.records import Candidate, Verdict
 from ror_assets.dataset.items import Item, Split, Subset
@@ -18,7 +19,7 @@ from ror_assets.training.adapters import Adapter, read_adapter
 from ror_assets.video.records import Clip, Video
 
 SPLIT = ("canonical_annotations", "splits", "frames")
-SUBSETS = (*SPLIT, "canonical_questions")
+SUBSETS = ("subsets", "frames")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Sampled:
     size: int
     times: tuple[float, ...]
     video: Video
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A row of `subsets`."""
+
+    subset: Subset
+    item: Item
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,8 @@ def split_items(work: Work, *splits: Split) -> dict[Split, list[Item]]:
 
 
 def subsets(work: Work) -> dict[Subset, list[Item]]:
-    annotated = split_items(work, "validation", "holdout")
-    questions = [item for item in work.read("canonical_questions", Item) if work.is_mine(item.video_id)]
-    return {"validation": annotated["validation"], "holdout": annotated["holdout"], "submission": questions}
+    rows = [row for row in work.read("subsets", Asked) if work.is_mine(row.item.video_id)]
+    return {subset: [row.item for row in rows if row.subset == subset] for subset in get_args(Subset)}
 
 
 def audits(recipe: Recipe) -> list[str]:

@@ -91,13 +91,13 @@ def _system_step(recipe: Recipe) -> Step:
 
 
 def _bench(work: Work) -> Bench:
-    holdout = loading.split_items(work, "holdout")["holdout"]
+    holdout = loading.subsets(work)["holdout"]
     return Bench(work.project, holdout, loading.clips(work), loading.similarity(work), own_windows(work))
 
 
 @step(
     "operations",
-    ["registered_system", "scores", "base_candidates", *loading.SPLIT],
+    ["registered_system", "scores", "base_candidates", *loading.SUBSETS],
     settings=lambda project: (project.recipe.scoring, project.recipe.seed),
     sources=lambda project: (registry_state(project), windows_file(project)),
     compute="model",
@@ -114,7 +114,7 @@ def champion(work: Work) -> None:
     work.note({"outcome": decision.outcome, "reason": decision.reason, "holdout uses": decision.holdout_uses})
 
 
-@step("operations", loading.SPLIT, sources=lambda project: datetime.now(UTC), compute="model", by_default=_never)
+@step("operations", loading.SUBSETS, sources=lambda project: datetime.now(UTC), compute="model", by_default=_never)
 def score_history(work: Work) -> None:
     """The champion and recent versions scored on today's holdout: one row for each version and date."""
     path = work.project.table("score_history")

@@ -93,7 +93,7 @@ def _adapter_step(name: str, specialist: str, recipe: Recipe, source: str, trace
 
     @step(
         "training",
-        [source, *([traces] if learns_traces else []), *(loading.SPLIT if validate else ["frames"])],
+        [source, *([traces] if learns_traces else []), *(loading.SUBSETS if validate else ["frames"])],
         name=name,
         settings=settings,
         sources=lambda project: (
@@ -107,7 +107,7 @@ def _adapter_step(name: str, specialist: str, recipe: Recipe, source: str, trace
         """A specialist's LoRA adapter, with the loss on its targets alone, logged and registered in MLflow."""
         project, chosen, clips = work.project, work.recipe.specialists[specialist], loading.clips(work)
         written = {trace.item_id: trace for trace in work.read(traces, Trace)} if learns_traces else {}
-        validation = loading.split_items(work, "validation")["validation"] if validate else []
+        validation = loading.subsets(work)["validation"] if validate else []
         trained = train_adapter(
             lessons_for(chosen, work.read(source, Item), written, clips),
             lessons_for(chosen, validation, {}, clips),
