@@ -30,7 +30,7 @@ def asset_metadata(name: str, project: Project, stamp: Stamp, was_made: bool) ->
 def _table(path: Path) -> dict[str, Any]:
     with pq.ParquetFile(path) as file:
         columns = [dg.TableColumn(column.name, str(column.type)) for column in file.schema_arrow]
-        rows = next((batch.to_pylist() for batch in file.iter_batches(_PREVIEW_ROWS)), [])
+        rows: list[dict[str, Any]] = next((batch.to_pylist() for batch in file.iter_batches(_PREVIEW_ROWS)), [])
         count = file.metadata.num_rows
     # A table value, unlike Markdown, shows users' text as text.
     preview = [dg.TableRecord({column: _cell(value) for column, value in row.items()}) for row in rows]

@@ -84,7 +84,8 @@ def _portable(value: Any, root: Path) -> Any:
 
 def _parse(path: Path, values: Mapping[str, Any]) -> Project:
     _check_format(path, values.get("format", FORMAT))
-    root, problems = path.parent, []
+    root = path.parent
+    problems: list[str] = []
     inputs = None
     try:
         given = {key: values[key] for key in Inputs.model_fields if values.get(key) not in (None, "")}

@@ -26,7 +26,7 @@ class AskingModel:
         if not {"video", "question"} <= set(asked.columns) or asked[["video", "question"]].isna().any(axis=None):
             raise RorError("Give each row a `video`, the path of a video file, and a `question`.")
         system, stores = self._bundle.manifest.system, Stores(Path(self._stores.name))
-        results = {}
+        results: dict[int, dict[str, Any]] = {}
         for video, rows in asked.reset_index(drop=True).groupby(asked["video"].map(str).to_numpy(), sort=False):
             answers = ask(system, self._bundle.folder, stores, Path(str(video)), [str(one) for one in rows["question"]])
             results |= {row: {"video": video, **asdict(one)} for row, one in zip(rows.index, answers, strict=True)}
