@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import main, measure
+from benchmarks.harness import Measurement, main, measure
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.intake import read_annotations
 from ror_assets.dataset.items import by_video
@@ -109,21 +109,19 @@ def peer(batch: Batch[Request], together: bool) -> Outcome:
 def run(data: Path) -> dict[str, float]:
     size = SIZES[os.environ.get("ROR_BENCH_SIZE", "full")]
     batches = batches_from(data, size)
-    ours, loop, batched = measure(product, batches[:1]), *(measure(peer, batches[0], way) for way in (False, True))
-    few, many = (measure(product, batches[:videos]) for videos in size.videos)
-
     print(f"{size.questions} questions a clip, {size.frames.count} frames of {size.frames.size} px")
-    print(f"{'':28}{'seconds':>9}{'peak MiB':>10}{'same texts':>12}")
-    rows = {
-        "watching once": ours,
-        "generate, per question": loop,
-        "generate, one batch": batched,
-        f"watching once, {size.videos[0]} clips": few,
-        f"watching once, {size.videos[1]} clips": many,
-    }
-    for name, side in rows.items():
+    print(f"{'':28}{'seconds':>9}{'peak MiB':>10}{'same texts':>12}", flush=True)
+    ours = measure(product, batches[:1])
+
+    def shown(name: str, side: Measurement) -> Measurement:
         same = sum(text == other for text, other in zip(ours.value.texts, side.value.texts, strict=False))
-        print(f"{name:28}{side.value.seconds:9.1f}{side.peak_mib:10.0f}{same:9}/{len(ours.value.texts)}")
+        print(f"{name:28}{side.value.seconds:9.1f}{side.peak_mib:10.0f}{same:9}/{len(ours.value.texts)}", flush=True)
+        return side
+
+    shown("watching once", ours)
+    loop = shown("generate, per question", measure(peer, batches[0], False))
+    batched = shown("generate, one batch", measure(peer, batches[0], True))
+    few, many = (shown(f"watching once, {count} clips", measure(product, batches[:count])) for count in size.videos)
     return {
         "answer_vs_loop": loop.value.seconds / ours.value.seconds,
         "answer_vs_batch": batched.value.seconds / ours.value.seconds,
