@@ -14,8 +14,8 @@ from statistics import fmean, median
 
 from benchmarks.harness import data_folder
 from ror_assets.cli.output import print_table
-from ror_assets.dataset.answers import intended_interval
 from ror_assets.dataset.intake import read_annotations
+from ror_assets.dataset.intervals import intended_interval
 from ror_assets.incidents.records import Onset
 from ror_assets.incidents.sheet import read_reports
 from ror_assets.incidents.vocabulary import NO_INCIDENT

@@ -10,7 +10,8 @@ from statistics import median
 from ror_assets.answering.fitness import stock_answer, words
 from ror_assets.answering.options import letter_and_text, letters, option_text
 from ror_assets.answering.records import Candidate, Subsets
-from ror_assets.dataset.answers import intended_interval, outcome, plain_words, submittable, write_interval
+from ror_assets.dataset.answers import outcome, plain_words, submittable
+from ror_assets.dataset.intervals import intended_interval, write_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 

@@ -5,7 +5,8 @@ from enum import IntEnum
 from rapidfuzz.distance import Indel
 
 from ror_assets.answering.options import letter_and_text
-from ror_assets.dataset.answers import outcome, plain_words, write_interval
+from ror_assets.dataset.answers import outcome, plain_words
+from ror_assets.dataset.intervals import write_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.vlm.interface import Finish

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ror_assets.answering.records import Verdict
 from ror_assets.answering.windows import Window
-from ror_assets.dataset.answers import intended_interval, plain_words
+from ror_assets.dataset.answers import plain_words
+from ror_assets.dataset.intervals import intended_interval
 from ror_assets.dataset.timestamps import canonical_text, canonical_times, clock
 from ror_assets.progress import track
 from ror_assets.project.settings.answering import GroundingSettings

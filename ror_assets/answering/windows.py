@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from ror_assets.dataset.answers import intended_interval
+from ror_assets.dataset.intervals import intended_interval
 from ror_assets.dataset.limits import excerpt
 from ror_assets.dataset.sheets import Row, read_sheet
 from ror_assets.dataset.timeline import OVERSHOOT

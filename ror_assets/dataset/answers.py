@@ -12,8 +12,6 @@ from ror_assets.dataset.tasks import TASKS
 from ror_assets.dataset.timestamps import to_clock
 from ror_assets.dataset.typography import plain_form, plain_spaces
 
-__all__ = ["final_answer", "intended_interval", "outcome", "plain_words", "submittable", "write_interval"]
-
 _THINK_OPENS = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _THINK_CLOSES = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 _ANSWER_OPENS = re.compile(r"<answer>", re.IGNORECASE)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ror_assets.dataset import official
-from ror_assets.dataset.answers import outcome, write_interval
+from ror_assets.dataset.answers import outcome
+from ror_assets.dataset.intervals import write_interval
 from ror_assets.dataset.item_ids import SPREADSHEET_FIX, is_rounded, taken_for_numbers
 from ror_assets.dataset.items import Item, RawItem
 from ror_assets.dataset.limits import excerpt, read_text

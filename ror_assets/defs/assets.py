@@ -111,8 +111,8 @@ def check_for(step: Step, rule: Guarantee, folder: Path) -> dg.AssetChecksDefini
             stamp = read_stamp(project, step.name)
             if stamp is None:
                 raise RorError(f"{step.name} has not been made, so there is nothing to check.")
-        finding = stamp.findings[rule.name]
+        result = stamp.findings[rule.name]
         severity = dg.AssetCheckSeverity.ERROR if rule.blocking else dg.AssetCheckSeverity.WARN
-        return dg.AssetCheckResult(passed=finding.passed, severity=severity, metadata={"detail": finding.detail})
+        return dg.AssetCheckResult(passed=result.passed, severity=severity, metadata={"detail": result.detail})
 
     return check

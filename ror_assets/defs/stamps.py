@@ -20,7 +20,7 @@ from ror_assets.project.shipped import PACKAGE
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     passed: bool
     detail: str
 
@@ -32,7 +32,7 @@ class Stamp:
     outputs: dict[str, str]
     """The hash of each file written, by its path in the project."""
     metadata: dict[str, Any] = field(default_factory=dict)
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, CheckResult] = field(default_factory=dict)
     blocked: str = ""
     """Why nothing downstream may be made."""
     complete: bool = True

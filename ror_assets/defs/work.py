@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from ror_assets.defs.stamps import Finding, Stamp, code_version, is_intact, read_stamp
+from ror_assets.defs.stamps import CheckResult, Stamp, code_version, is_intact, read_stamp
 from ror_assets.defs.step import Step
 from ror_assets.files import seed_for
 from ror_assets.project.layout import Project
@@ -36,7 +36,7 @@ class Work:
     """A shard only fills the reply store. The step then runs on all videos, finds every reply there, and writes."""
     outputs: list[Path] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, CheckResult] = field(default_factory=dict)
 
     @property
     def recipe(self) -> Recipe:
@@ -89,4 +89,4 @@ class Work:
     def check(self, guarantee: str, problems: Iterable[str]) -> None:
         found = list(problems)
         shown = found[:20] + ([f"and {len(found) - 20} more"] if len(found) > 20 else [])
-        self.findings[guarantee] = Finding(not found, "\n".join(shown))
+        self.findings[guarantee] = CheckResult(not found, "\n".join(shown))

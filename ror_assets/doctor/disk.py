@@ -13,7 +13,7 @@ from ror_assets.doctor.shapes import Shape
 from ror_assets.project.layout import Project
 from ror_assets.video.geometry import fit
 from ror_assets.video.records import Video
-from ror_assets.vlm.server.check import Finding
+from ror_assets.vlm.server.check import Diagnosis
 
 # The weights, their copy in MLflow, and a checkpoint with AdamW's two moments, all in fp32.
 _BYTES_PER_ADAPTER_PARAMETER = 20
@@ -45,20 +45,22 @@ def _growth(folder: Path, wanted: float, cap_gib: float) -> float:
     return max(0, min(wanted, cap_gib * GIB) - used)
 
 
-def check_disks(root: Path, stored: float, downloads: int) -> Iterator[Finding]:
+def check_disks(root: Path, stored: float, downloads: int) -> Iterator[Diagnosis]:
     cache = _existing(Path(constants.HF_HUB_CACHE))
     if downloads:
         free = shutil.disk_usage(cache).free
         message = f"{gib(downloads)} to download into {constants.HF_HUB_CACHE}, where {gib(free)} is free."
         fix = "Free some space, or set HF_HOME to a folder on a larger disk." if downloads > free else ""
-        yield Finding("error" if fix else "ok", "disk for models", message, fix)
+        yield Diagnosis("error" if fix else "ok", "disk for models", message, fix)
     if not os.access(root, os.W_OK):
-        yield Finding("error", "disk", f"{root} cannot be written to.", "Change its permissions, or move the project.")
+        yield Diagnosis(
+            "error", "disk", f"{root} cannot be written to.", "Change its permissions, or move the project."
+        )
         return
     free = max(0, shutil.disk_usage(root).free - (downloads if cache.stat().st_dev == root.stat().st_dev else 0))
     message = f"Frames, features and adapters will add about {gib(stored)}, and {gib(free)} is free for them."
     fix = "Lower `stores.features_gib` and `stores.frames_gib`, which costs only time, or free some space."
-    yield Finding("error", "disk", message, fix) if stored > free else Finding("ok", "disk", message)
+    yield Diagnosis("error", "disk", message, fix) if stored > free else Diagnosis("ok", "disk", message)
 
 
 def _existing(path: Path) -> Path:

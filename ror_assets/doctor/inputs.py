@@ -9,14 +9,14 @@ from ror_assets.incidents.footage import find_clips, find_heatmaps
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.video.library import find_videos
 from ror_assets.video.records import Unreadable, Video
-from ror_assets.vlm.server.check import Finding
+from ror_assets.vlm.server.check import Diagnosis
 
 _SHOWN = 10
 
 
-def check_questions(project: Project) -> tuple[list[Video], list[Finding]]:
+def check_questions(project: Project) -> tuple[list[Video], list[Diagnosis]]:
     """Also gives the readable videos. What is learnt of them is stored, so the run need not read them again."""
-    inputs, findings = project.inputs, []
+    inputs, diagnoses = project.inputs, []
     ids: set[str] = set()
     for key, path, read in (
         ("annotations", inputs.annotations, read_annotations),
@@ -26,22 +26,27 @@ def check_questions(project: Project) -> tuple[list[Video], list[Finding]]:
             if path:
                 items = read(path)
                 ids |= (own := {item.video_id for item in items})
-                findings.append(Finding("ok", key, f"{len(items):,} questions on {len(own):,} videos."))
+                diagnoses.append(Diagnosis("ok", key, f"{len(items):,} questions on {len(own):,} videos."))
         except (RorError, OSError) as error:
-            findings.append(Finding("error", key, str(error), f"Repair the file, or correct `{key}` in {CONFIG_FILE}."))
+            diagnoses.append(
+                Diagnosis("error", key, str(error), f"Repair the file, or correct `{key}` in {CONFIG_FILE}.")
+            )
     if not ids:
-        return [], findings
+        return [], diagnoses
     if not (inputs.videos and inputs.videos.is_dir()):
         problem = f"{inputs.videos} is not a folder." if inputs.videos else f"{CONFIG_FILE} names no `videos`."
-        return [], [*findings, Finding("error", "videos", problem, "Set `videos` to the folder that the ids start in.")]
+        return [], [
+            *diagnoses,
+            Diagnosis("error", "videos", problem, "Set `videos` to the folder that the ids start in."),
+        ]
     videos, unreadable = find_videos(inputs.videos, sorted(ids), project.stores.root / "probes")
     if inputs.missing_videos == "skip" and videos:
-        return videos, [*findings, _videos("videos", videos, unreadable, "warning", "A run goes on without them.")]
+        return videos, [*diagnoses, _videos("videos", videos, unreadable, "warning", "A run goes on without them.")]
     fix = "Put them in place, or set `missing_videos: skip`." if videos else f"Check `videos` in {CONFIG_FILE}."
-    return videos, [*findings, _videos("videos", videos, unreadable, "error", fix)]
+    return videos, [*diagnoses, _videos("videos", videos, unreadable, "error", fix)]
 
 
-def check_clips(project: Project) -> list[Finding]:
+def check_clips(project: Project) -> list[Diagnosis]:
     inputs, cache = project.inputs, project.stores.root / "probes"
     if not inputs.incident_videos:
         return []
@@ -49,16 +54,16 @@ def check_clips(project: Project) -> list[Finding]:
         clips, unreadable = find_clips(inputs.incident_videos, cache, [*project.own_paths, inputs.heatmaps])
         broken = find_heatmaps(inputs.heatmaps, clips, cache)[1] if inputs.heatmaps else []
     except (RorError, OSError) as error:
-        return [Finding("error", "clips", str(error), f"Correct `incident_videos` or `heatmaps` in {CONFIG_FILE}.")]
+        return [Diagnosis("error", "clips", str(error), f"Correct `incident_videos` or `heatmaps` in {CONFIG_FILE}.")]
     return [_videos("clips", clips, [*unreadable, *broken], "warning", "Replace them, or a run goes on without them.")]
 
 
 def _videos(
     subject: str, videos: Sequence[Video], broken: Sequence[Unreadable], level: Literal["warning", "error"], fix: str
-) -> Finding:
+) -> Diagnosis:
     if not broken:
         minutes = sum(video.duration for video in videos) / 60
-        return Finding("ok", subject, f"All {len(videos):,} can be read: {minutes:,.1f} minutes.")
+        return Diagnosis("ok", subject, f"All {len(videos):,} can be read: {minutes:,.1f} minutes.")
     lines = [video.problem for video in broken[:_SHOWN]] + [f"and {len(broken) - _SHOWN} more"] * (len(broken) > _SHOWN)
     heading = f"{len(broken):,} of {len(videos) + len(broken):,} are missing or unreadable:"
-    return Finding(level, subject, "\n".join([heading, *lines]), fix)
+    return Diagnosis(level, subject, "\n".join([heading, *lines]), fix)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from ror_assets.vlm.server.check import Finding
+from ror_assets.vlm.server.check import Diagnosis
 
 GIB = 1024**3
 
@@ -64,11 +64,11 @@ def place(device: str, machine: Machine) -> str:
     return "cuda:0" if device == "cuda" else device
 
 
-def check_devices(machine: Machine) -> Iterator[Finding]:
+def check_devices(machine: Machine) -> Iterator[Diagnosis]:
     for name, device in machine.items():
-        yield Finding("ok", f"device {name}", f"{device.name}, {gib(device.free)} free of {gib(device.memory)}.")
+        yield Diagnosis("ok", f"device {name}", f"{device.name}, {gib(device.free)} free of {gib(device.memory)}.")
     if not gpu_count(machine) and shutil.which("nvidia-smi"):
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "devices",
             "NVIDIA's driver is installed, and torch sees no GPU.",

@@ -11,7 +11,7 @@ from ror_assets.doctor.shapes import Shape, SizeUnknown, read_shape
 from ror_assets.errors import RorError
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.recipe import Recipe
-from ror_assets.vlm.server.check import Finding, check_server
+from ror_assets.vlm.server.check import Diagnosis, check_server
 
 _TOO_LARGE_FOR_A_CPU = 3e9
 
@@ -25,57 +25,57 @@ def loaded_roles(recipe: Recipe, roles: Sequence[Role]) -> dict[str, list[Role]]
     return loaded
 
 
-def look_up(subject: str, name: str, revision: str | None) -> tuple[Shape | None, Finding]:
+def look_up(subject: str, name: str, revision: str | None) -> tuple[Shape | None, Diagnosis]:
     try:
         shape = read_shape(name, revision)
     except RorError as error:
-        return None, Finding("error", subject, str(error), "Correct its name, or fetch the whole model again.")
+        return None, Diagnosis("error", subject, str(error), "Correct its name, or fetch the whole model again.")
     except SizeUnknown as reason:
         message = f"The size of {name} cannot be learnt: {reason}. Its memory and disk are not checked."
-        return None, Finding("warning", subject, message, "Check the network, or name a folder of safetensors files.")
+        return None, Diagnosis("warning", subject, message, "Check the network, or name a folder of safetensors files.")
     where = f"{gib(shape.to_download)} to download" if shape.to_download else "at hand"
-    return shape, Finding("ok", subject, f"{name}: {shape.parameters / 1e9:.2f} billion parameters, {where}.")
+    return shape, Diagnosis("ok", subject, f"{name}: {shape.parameters / 1e9:.2f} billion parameters, {where}.")
 
 
-def check_servers(recipe: Recipe, roles: Sequence[Role]) -> Iterator[Finding]:
+def check_servers(recipe: Recipe, roles: Sequence[Role]) -> Iterator[Diagnosis]:
     for key in dict.fromkeys(role.model for role in roles):
         frames = any(role.frames for role in roles if role.model == key)
         try:
-            findings = check_server(recipe.models[key], frames)
+            diagnoses = check_server(recipe.models[key], frames)
         except RorError as error:
-            findings = [Finding("error", "settings", str(error), f"Correct `models.{key}.server`.")]
-        yield from (replace(finding, subject=f"server {key}: {finding.subject}") for finding in findings)
+            diagnoses = [Diagnosis("error", "settings", str(error), f"Correct `models.{key}.server`.")]
+        yield from (replace(diagnosis, subject=f"server {key}: {diagnosis.subject}") for diagnosis in diagnoses)
 
 
 def check_fit(
     key: str, settings: ModelSettings, shape: Shape | None, roles: Sequence[Role], machine: Machine
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     subject, device = f"model {key}", place(settings.device, machine)
     if device not in machine:
         message = f"Its device is {settings.device}, and this machine has {', '.join(machine)}."
-        yield Finding("error", subject, message, f"Set `models.{key}.device: auto`.")
+        yield Diagnosis("error", subject, message, f"Set `models.{key}.device: auto`.")
         return
     for role in roles:
         if role.training and device != "cpu" and role.training.processes > max(1, gpu_count(machine)):
             message = f"{role.name} takes {role.training.processes} GPUs, and there are {gpu_count(machine)}."
-            yield Finding("error", subject, message, "Lower that specialist's `training.processes`.")
+            yield Diagnosis("error", subject, message, "Lower that specialist's `training.processes`.")
     if number_bytes(settings, device) == 2 and not machine[device].bf16:
         message = f"The {machine[device].name} has no bf16 instructions."
-        yield Finding("warning", subject, message, f"Set `models.{key}.precision: fp32`, if that fits.")
+        yield Diagnosis("warning", subject, message, f"Set `models.{key}.precision: fp32`, if that fits.")
     if shape is None:
         return
     if not shape.sees and (watching := [role.name for role in roles if role.frames]):
         message = f"{settings.name} reads only text, and {watching[0]} shows it frames."
-        yield Finding("error", subject, message, "Give that role a vision-language model.")
+        yield Diagnosis("error", subject, message, "Give that role a vision-language model.")
     if device == "cpu" and shape.parameters > _TOO_LARGE_FOR_A_CPU:
         message = "It would run on the CPU, which is far too slow for a model of this size."
-        yield Finding("warning", subject, message, "Use a GPU, a `server`, or the `cpu` recipe.")
+        yield Diagnosis("warning", subject, message, "Use a GPU, a `server`, or the `cpu` recipe.")
     yield _memory(key, settings, shape, roles, device, machine)
 
 
 def _memory(
     key: str, settings: ModelSettings, shape: Shape, roles: Sequence[Role], name: str, machine: Machine
-) -> Finding:
+) -> Diagnosis:
     peaks: Mapping[Role, float] = {
         role: peak_bytes(shape, settings, name, role)
         * (role.training.processes if role.training and name == "cpu" else 1)
@@ -87,11 +87,11 @@ def _memory(
     level: Literal["warning", "error"] = "error" if weights > device.memory else "warning"
     if peak > device.memory:
         fix = _smaller_weights(key, settings) if level == "error" else _less_work(key, settings, role)
-        return Finding(level, f"memory {key}", f"{message} {name} has {gib(device.memory)}.", fix)
+        return Diagnosis(level, f"memory {key}", f"{message} {name} has {gib(device.memory)}.", fix)
     if peak > device.free:
         fix = "Stop what else holds that memory, or choose another device."
-        return Finding(level, f"memory {key}", f"{message} Only {gib(device.free)} of {name} is free.", fix)
-    return Finding("ok", f"memory {key}", message)
+        return Diagnosis(level, f"memory {key}", f"{message} Only {gib(device.free)} of {name} is free.", fix)
+    return Diagnosis("ok", f"memory {key}", message)
 
 
 def _smaller_weights(key: str, settings: ModelSettings) -> str:

@@ -14,7 +14,7 @@ from ror_assets.review.records import Meeting, Study, Vote, meetings
 from ror_assets.review.statistics import Agreement, agreement, majority, sign_flip_p
 from ror_assets.review.store import VoteStore
 from ror_assets.scoring.resampling import holm
-from ror_assets.scoring.significance import Finding, finding
+from ror_assets.scoring.significance import Conclusion, conclude
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Match:
     p_value: float
     p_holm: float
     """Corrected for the number of matches, and the ground of `verdict`."""
-    verdict: Finding
+    verdict: Conclusion
     """Of `a` against `b`."""
 
 
@@ -153,7 +153,7 @@ def _match(a: str, b: str, met: Sequence[Meeting], pairs: Sequence[PairResult]) 
 
 def _corrected(matches: Sequence[Match]) -> tuple[Match, ...]:
     return tuple(
-        replace(match, p_holm=p_holm, verdict=finding(match.wins_a - match.wins_b, p_holm, match.videos))
+        replace(match, p_holm=p_holm, verdict=conclude(match.wins_a - match.wins_b, p_holm, match.videos))
         for match, p_holm in zip(matches, holm([match.p_value for match in matches]), strict=True)
     )
 

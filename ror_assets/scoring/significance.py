@@ -13,7 +13,7 @@ from ror_assets.scoring import resampling
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.resampling import ALPHA, Array, Totals
 
-Finding = Literal["better", "worse", "no clear difference", "too few to tell"]
+Conclusion = Literal["better", "worse", "no clear difference", "too few to tell"]
 
 ENOUGH_VIDEOS = 10
 
@@ -44,7 +44,7 @@ class Comparison:
     """Half the interval's width: a smaller difference could come from the choice of videos alone."""
     videos: int
     items: int
-    verdict: Finding
+    verdict: Conclusion
     by_task: dict[str, "Comparison"] = field(default_factory=dict)
 
 
@@ -104,7 +104,7 @@ def _estimate(tasks: list[str], values: Array, draws: Array, totals: Totals, lea
     return Estimate(mean, low, high, all_videos, int(items[averaged].sum()), by_task)
 
 
-def finding(lead: float, p_value: float, videos: int) -> Finding:
+def conclude(lead: float, p_value: float, videos: int) -> Conclusion:
     if videos < ENOUGH_VIDEOS:
         return "too few to tell"
     if p_value < ALPHA:
@@ -113,6 +113,6 @@ def finding(lead: float, p_value: float, videos: int) -> Finding:
 
 
 def _comparison(gap: Estimate, p_value: float, p_holm: float, by_task: dict[str, Comparison]) -> Comparison:
-    verdict = finding(gap.value, p_holm, gap.videos)
+    verdict = conclude(gap.value, p_holm, gap.videos)
     floor = None if gap.low is None or gap.high is None else (gap.high - gap.low) / 2
     return Comparison(gap.value, gap.low, gap.high, p_value, p_holm, floor, gap.videos, gap.items, verdict, by_task)

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from ror_assets.dataset.answers import outcome
 from ror_assets.dataset.items import Item
@@ -115,7 +116,7 @@ def _request(attempt: Attempt, sentence: _Sentence, settings: TraceSettings, can
 def _answer_in_words(item: Item) -> str:
     """A bare letter tells a small model nothing, so it gets the option's text."""
     letter = outcome(item, item.training_answer) or ""
-    options = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", item.canonical_options, strict=False))
+    options = dict(zip(ascii_uppercase, item.canonical_options, strict=False))
     return options.get(letter, item.canonical_answer)
 
 

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from ror_assets.dataset.answers import intended_interval, outcome
+from ror_assets.dataset.answers import outcome
+from ror_assets.dataset.intervals import intended_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.phrases import invisible_sources
 from ror_assets.dataset.tasks import TASKS

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ror_assets.dataset import official
-from ror_assets.dataset.answers import intended_interval, outcome, submittable, write_interval
+from ror_assets.dataset.answers import outcome, submittable
 from ror_assets.dataset.canonical import canonicalise
+from ror_assets.dataset.intervals import intended_interval, write_interval
 from ror_assets_tests.dataset.building import CHOICE, item, raw, seeded
 
 BCQ = item("bcq", "Does it stop?", "Yes")

@@ -18,7 +18,7 @@ def compare(
     seed: Annotated[int, typer.Option(min=0, help="The seed of the resampling.")] = 0,
     allow_missing: Annotated[bool, typer.Option("--allow-missing", help="Score only the items in both.")] = False,
     project: ProjectOption = Path(),
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Say whether submission B beats A, overall and by task, or whether the difference is noise."""
     from ror_assets.dataset.tasks import TASKS
@@ -30,7 +30,7 @@ def compare(
     found = significance.compare(first.scores, second.scores, resamples, seed)
     of_a, of_b = summarise(first.scores), summarise(second.scores)
     metric = "leaderboard_mean" if "leaderboard_mean" in of_a else "mean"
-    if json:
+    if as_json:
         by_task = {
             task: {k: v for k, v in asdict(gap).items() if k != "by_task"} for task, gap in found.by_task.items()
         }

@@ -24,7 +24,7 @@ def review(
         Path | None, typer.Option(metavar="CSV", help="Write the winner's file; implies --results.")
     ] = None,
     project: ProjectOption = Path(),
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Let people compare systems blind, two texts at a time, in the browser."""
     from ror_assets.review.studies import read_study
@@ -36,7 +36,7 @@ def review(
         chosen = read_study(files, test) if files else None
         if export:
             console.print(f"Wrote {export} from {export_winner(folder, export, chosen)}.")
-        (print_json if json else _print_results)(read_results(folder, chosen))
+        (print_json if as_json else _print_results)(read_results(folder, chosen))
         return
     if not files or videos is None:
         raise RorError("Give the files and their clips, as in `ror review A.csv B.csv --videos DIR`, or --results.")
@@ -47,7 +47,7 @@ def review(
     with listen(port) as listener:
         ballot = open_ballot(study, videos, folder)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        if json:
+        if as_json:
             print_json({"url": url, "pairs": len(ballot.pairs), "clips": len(ballot.clip_ids)})
         else:
             print(f"Review at {url}")

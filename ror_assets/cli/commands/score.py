@@ -11,23 +11,23 @@ def score(
     submission: Annotated[Path, typer.Argument(help="A CSV of item_index,prediction, or of incident reports.")],
     allow_missing: Annotated[bool, typer.Option("--allow-missing", help="Score only the items with a row.")] = False,
     project: ProjectOption = Path(),
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Score a submission as the official evaluator does."""
     from ror_assets.incidents.sheet import is_report_sheet
 
     if is_report_sheet(gold):
-        _score_reports(gold, submission, json)
+        _score_reports(gold, submission, as_json)
     else:
-        _score_answers(gold, submission, allow_missing, project, json)
+        _score_answers(gold, submission, allow_missing, project, as_json)
 
 
-def _score_reports(references: Path, reports: Path, json: bool) -> None:
+def _score_reports(references: Path, reports: Path, as_json: bool) -> None:
     from ror_assets.incidents.scores import score_reports
     from ror_assets.incidents.sheet import read_reports
 
     metrics = score_reports(read_reports(references), read_reports(reports))
-    if json:
+    if as_json:
         print_json(metrics)
         return
     notes = metrics.pop("notes")
@@ -37,14 +37,14 @@ def _score_reports(references: Path, reports: Path, json: bool) -> None:
         stdout.print(note)
 
 
-def _score_answers(gold: Path, submission: Path, allow_missing: bool, project: Path, json: bool) -> None:
+def _score_answers(gold: Path, submission: Path, allow_missing: bool, project: Path, as_json: bool) -> None:
     from ror_assets.dataset.tasks import TASKS
     from ror_assets.scoring.submission import official_bertscore, score_submissions
     from ror_assets.scoring.tar import summarise
 
     (scored,) = score_submissions(gold, [submission], official_bertscore(project), allow_missing)
     metrics, counts = summarise(scored.scores), scored.counts()
-    if json:
+    if as_json:
         print_json(metrics | counts)
         return
     tallies = {

@@ -18,7 +18,7 @@ _NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Literal["ok", "warning", "error"]
     """An error would stop a run; a warning would weaken it."""
     subject: str
@@ -26,7 +26,7 @@ class Finding:
     fix: str = ""
 
 
-def check_server(settings: ModelSettings, frames: bool = True, adapter: Path | None = None) -> list[Finding]:
+def check_server(settings: ModelSettings, frames: bool = True, adapter: Path | None = None) -> list[Diagnosis]:
     """Try what a run would ask of the server, with a few tiny requests. `frames` is False for text-only roles."""
     if settings.server is None:
         return []
@@ -35,12 +35,12 @@ def check_server(settings: ModelSettings, frames: bool = True, adapter: Path | N
     )
     try:
         with closing(Connection(impatient)) as connection:
-            return list(_findings(connection, impatient.served_name or settings.name, frames, adapter))
+            return list(_diagnoses(connection, impatient.served_name or settings.name, frames, adapter))
     except ServerError as error:
-        return [Finding("error", "connection", error.problem, error.fix)]
+        return [Diagnosis("error", "connection", error.problem, error.fix)]
 
 
-def _findings(connection: Connection, model: str, frames: bool, adapter: Path | None) -> Iterator[Finding]:
+def _diagnoses(connection: Connection, model: str, frames: bool, adapter: Path | None) -> Iterator[Diagnosis]:
     prober = Prober(connection, dialect_for(connection.settings), base_route(connection, model))
     reached = _attempt("connection", f"{connection.label} answers as {model}.", prober.ask)
     yield reached
@@ -50,7 +50,7 @@ def _findings(connection: Connection, model: str, frames: bool, adapter: Path | 
     address = urlsplit(connection.settings.url)
     nearby = address.hostname in ("127.0.0.1", "localhost", "::1")
     if connection.settings.api_key_env and address.scheme == "http" and not nearby:
-        yield Finding("warning", "key", "The key crosses the network unencrypted.", "Use https or an SSH tunnel.")
+        yield Diagnosis("warning", "key", "The key crosses the network unencrypted.", "Use https or an SSH tunnel.")
     if frames and prober.dialect.video:
         yield _attempt("frames", "A video's frame times reach the model.", prober.require_frame_times)
     elif frames:
@@ -63,15 +63,15 @@ def _findings(connection: Connection, model: str, frames: bool, adapter: Path | 
         yield _attempt("adapter", "The adapter changes the output.", lambda: _adapter(prober, model, adapter))
 
 
-def _attempt(subject: str, success: str, test: Callable[[], object]) -> Finding:
+def _attempt(subject: str, success: str, test: Callable[[], object]) -> Diagnosis:
     try:
         outcome = test()
     except ServerError as error:
-        return Finding("error", subject, error.problem, error.fix)
-    return outcome if isinstance(outcome, Finding) else Finding("ok", subject, success)
+        return Diagnosis("error", subject, error.problem, error.fix)
+    return outcome if isinstance(outcome, Diagnosis) else Diagnosis("ok", subject, success)
 
 
-def _listing(connection: Connection, model: str) -> Iterator[Finding]:
+def _listing(connection: Connection, model: str) -> Iterator[Diagnosis]:
     try:
         served = connection.models()
     except ServerError:
@@ -79,7 +79,7 @@ def _listing(connection: Connection, model: str) -> Iterator[Finding]:
         return
     names = [entry.id for entry in served]
     if model not in names:
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "model",
             f"The server does not list {model}. It lists: {', '.join(map(repr, names[:_NAMES_SHOWN])) or 'nothing'}.",
@@ -88,13 +88,13 @@ def _listing(connection: Connection, model: str) -> Iterator[Finding]:
     for kind, dialect in DIALECTS.items():
         if kind != connection.settings.kind and dialect.owner and any(dialect.owner == e.owned_by for e in served):
             message = f"The server says that it is {kind}, and the settings say {connection.settings.kind}."
-            yield Finding("warning", "kind", message, f"Set `server.kind: {kind}`.")
+            yield Diagnosis("warning", "kind", message, f"Set `server.kind: {kind}`.")
 
 
-def _logprobs(prober: Prober) -> Finding | None:
+def _logprobs(prober: Prober) -> Diagnosis | None:
     if prober.dialect.logprobs is not False and prober.with_logprobs().has_logprobs:
         return None
-    return Finding(
+    return Diagnosis(
         "error" if prober.connection.settings.logprobs else "warning",
         "logprobs",
         "It gives no logprobs, so choices are read from the reply's words, and each probability is 0 or 1.",
@@ -102,21 +102,21 @@ def _logprobs(prober: Prober) -> Finding | None:
     )
 
 
-def _start(prober: Prober) -> Finding | None:
+def _start(prober: Prober) -> Diagnosis | None:
     if not prober.dialect.continues:
         message = "It cannot continue a reply's first words, so prompts ask for them instead."
-        return Finding(
+        return Diagnosis(
             "warning", "start", message, "If it takes `continue_final_message`, set `server.continues: true`."
         )
     if prober.continues() is False:
         message = "It seems to begin a new reply where it should continue one."
-        return Finding("warning", "start", message, "Set `server.continues: false`.")
+        return Diagnosis("warning", "start", message, "Set `server.continues: false`.")
     return None
 
 
-def _adapter(prober: Prober, model: str, adapter: Path) -> Finding | None:
+def _adapter(prober: Prober, model: str, adapter: Path) -> Diagnosis | None:
     adapted = replace(prober, route=adapter_route(prober.connection, model, adapter))
     if adapted.require_difference_from(prober.route):
         return None
     message = "Without logprobs there is no proof that the server applies the adapter."
-    return Finding("warning", "adapter", message, "Use a server that has logprobs, or run this model in process.")
+    return Diagnosis("warning", "adapter", message, "Use a server that has logprobs, or run this model in process.")
