@@ -80,11 +80,11 @@ def run(data: Path) -> dict[str, float]:
         print(f"{name:<20}{side.seconds:>10.2f}{side.value[0]:>11.2f}{side.peak_mib:>10.0f}{gap:>13.1e}")
         if gap > 1e-4:
             raise SystemExit(f"{name} does not give bert-score's figures.")
-    # Loading is left out where both sides load a model, as the product's quicker start is not its scoring.
+    # The peer's loading never counts, as the product's quicker start is not its scoring.
     return {
         "score_cold": peer.value[0] / sides["score_cold"].value[0],
         "score_new": peer.value[0] / sides["score_new"].value[0],
-        "score_unchanged": peer.seconds / sides["score_unchanged"].seconds,
+        "score_unchanged": peer.value[0] / sides["score_unchanged"].seconds,
     }
 
 
