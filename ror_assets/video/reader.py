@@ -18,7 +18,8 @@ from ror_assets.video.timeline import Timeline
 
 # In HEVC a "non-reference" frame may still serve a higher temporal layer.
 _CODECS_THAT_SKIP = ("h264", "mpeg4")
-_THREADS = min(8, (os.cpu_count() or 1) + 1)
+# A frame thread often waits for the frames that it refers to, so it takes several to keep a core busy.
+_THREADS = min(8, 3 * (os.cpu_count() or 1))
 
 
 class Reader:
