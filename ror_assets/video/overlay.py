@@ -25,6 +25,7 @@ _BAND, _RIM = 0.25, 0.12
 """Shares of the height, from the top or the bottom: where captions are looked for, and where little else is."""
 _SMALLEST_WIDTH = 704
 _SURE = 0.8
+_RULES = (Path(__file__), Path(__file__).with_name("place_names.py"))
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Line:
 
 def stored_place(video: Video, folder: Path) -> str:
     """The name or "", read once for each video, version of these rules and version of the OCR models."""
-    path = folder / f"{digest(video.digest, file_digest(Path(__file__)), version('rapidocr'))}.txt"
+    path = folder / f"{digest(video.digest, [file_digest(file) for file in _RULES], version('rapidocr'))}.txt"
     if not path.exists():
         write_text(path, read_place(video) or "")
     return path.read_text(encoding="utf-8")

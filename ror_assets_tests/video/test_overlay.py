@@ -97,3 +97,12 @@ def test_a_video_is_read_once(tmp_path, monkeypatch, place):
     readings = [place]
     monkeypatch.setattr(overlay, "read_place", lambda video: readings.pop())
     assert [overlay.stored_place(make_clip().video, tmp_path) for _ in range(2)] == [place or ""] * 2
+
+
+def test_a_video_is_read_again_when_the_rules_for_names_change(tmp_path, monkeypatch):
+    readings = ["Mill Lane", "Mill Road"]
+    monkeypatch.setattr(overlay, "read_place", lambda video: readings.pop())
+    assert overlay.stored_place(make_clip().video, tmp_path) == "Mill Road"
+    real = overlay.file_digest
+    monkeypatch.setattr(overlay, "file_digest", lambda file: real(file) + "edited" * (file.name == "place_names.py"))
+    assert overlay.stored_place(make_clip().video, tmp_path) == "Mill Lane"
