@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -9,7 +10,7 @@ from ror_assets.defs.stamps import Stamp, code_version, fingerprint, fresh_stamp
 from ror_assets.defs.step import Step
 from ror_assets.defs.work import Shard, Work
 from ror_assets.errors import RorError
-from ror_assets.files import file_digest
+from ror_assets.files import file_digest, write_text
 from ror_assets.progress import console, notice
 from ror_assets.project.layout import Project
 
@@ -24,6 +25,7 @@ def make_asset(step: Step, project: Project, run_id: str) -> tuple[Stamp, bool]:
             return stamp, False
         started = time.monotonic()
         step.make(work)
+        _count_shards(work)
         work.note({"seconds": round(time.monotonic() - started, 1)})
         stamp = _stamp(work, expected)
         write_stamp(project, step.name, stamp)
@@ -35,6 +37,20 @@ def make_shard(step: Step, project: Project, run_id: str, shard: Shard) -> None:
     work = Work(project, step, _upstream(step, project), run_id, shard)
     if not fresh_stamp(step, project, fingerprint(step, project, work.upstream)):
         step.make(work)
+        write_text(_tallies(work) / f"{run_id}.{shard.index}", str(work.metadata.get("model requests", 0)))
+
+
+def _tallies(work: Work) -> Path:
+    return work.project.state / "shards" / work.step.name
+
+
+def _count_shards(work: Work) -> None:
+    """The step finds in the store all that its shards have just asked, which is no reuse."""
+    for tally in _tallies(work).glob(f"{work.run_id}.*"):
+        asked = int(tally.read_text())
+        work.metadata["model requests"] = work.metadata.get("model requests", 0) + asked
+        work.metadata["stored replies used"] = max(0, work.metadata.get("stored replies used", 0) - asked)
+        tally.unlink()
 
 
 def stale_steps(steps: Iterable[Step], project: Project) -> list[Step]:

@@ -59,7 +59,7 @@ def environment(key="run", **variables):
 
 
 def submit(project, env):
-    command = [*ROR, "run", "judged_submission", "-p", str(project)]
+    command = [*ROR, "run", "judged_submission", "-p", str(project), "--json"]
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=600, check=False)
 
 

@@ -53,7 +53,7 @@ def test_steps_that_run_side_by_side_get_different_gpus(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_shards_give_the_result_of_one_process_and_ask_nothing_twice(tmp_path):
     with Served(tmp_path) as served:
-        asked = []
+        asked, reported = [], []
         for project in (
             alone := served.project("alone"),
             sharded := served.project("sharded", shards=2, model_slots=2),
@@ -61,6 +61,8 @@ def test_shards_give_the_result_of_one_process_and_ask_nothing_twice(tmp_path):
             ran = submit(project, environment())
             assert ran.returncode == 0, ran.stderr
             asked.append(len(served.server.calls))
+            reported.append(json.loads(ran.stdout)["model_requests"])
             served.server.calls.clear()
     assert_same_results(sharded, alone)
     assert asked[0] == asked[1] > 0
+    assert reported[0] == reported[1] > 0
