@@ -55,7 +55,8 @@ def promote_system(project: Project, forced: bool) -> Decision:
     bring_up_to_date(project, ["champion"])
     decision = read_decision(path)
     if forced and decision.outcome == "refused":
-        return force(Registry(project.mlflow), project.recipe.promotion.name, decision)
+        with Registry(project.mlflow) as registry:
+            return force(registry, project.recipe.promotion.name, decision)
     return decision
 
 

@@ -99,11 +99,12 @@ def fetch_system(registry: Registry, registered: Registered, project: Project) -
 
 
 def fetch_champion(project: Project) -> Bundle:
-    registry, name = Registry(project.mlflow), project.recipe.promotion.name
-    version = champion_version(registry, name)
-    if version is None:
-        raise RorError(f"`{name}` has no champion yet. Run `ror promote` first.")
-    return fetch_system(registry, Registered(name, version), project)
+    name = project.recipe.promotion.name
+    with Registry(project.mlflow) as registry:
+        version = champion_version(registry, name)
+        if version is None:
+            raise RorError(f"`{name}` has no champion yet. Run `ror promote` first.")
+        return fetch_system(registry, Registered(name, version), project)
 
 
 def open_bundle(folder: Path) -> Bundle:

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
@@ -34,6 +34,7 @@ class Registry:
     """SQLite and artifacts in `folder`, or the server that MLFLOW_TRACKING_URI names.
 
     Everything goes through `client`, so MLflow's active run, experiment and URIs stay as the caller had them.
+    In a `with` block, MLflow's failures, such as a server that goes away, become RorError.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -58,10 +59,24 @@ class Registry:
                 self.client = _client(self.tracking_uri)
                 self.experiment_id = self._open_experiment()
         except MlflowException as error:
-            # The address is not quoted, as it may hold a password.
-            place = self._database or "the store that MLFLOW_TRACKING_URI names"
             fix = "Restore it, or remove its folder." if self._database else "Correct the variable, or unset it."
-            raise RorError(f"MLflow cannot open {place} ({error.error_code}). {fix}") from error
+            raise RorError(f"MLflow cannot open {self._place} ({error.error_code}). {fix}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        from mlflow.exceptions import MlflowException
+
+        if isinstance(error, MlflowException):
+            raise RorError(
+                f"MLflow failed on {self._place}: {error.message}\nOnce it works again, repeat the command."
+            ) from error
+
+    @property
+    def _place(self) -> object:
+        # The address is not quoted, as it may hold a password.
+        return self._database or "the store that MLFLOW_TRACKING_URI names"
 
     @contextmanager
     def run(self, name: str, tags: Mapping[str, str]) -> Iterator[str]:

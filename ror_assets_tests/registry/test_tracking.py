@@ -108,3 +108,22 @@ def test_a_login_in_the_address_reaches_the_server_and_no_message(tmp_path):
         server.shutdown()
     assert set(logins) == {f"Basic {base64.b64encode(b'me:hunter@2').decode()}"}
     assert "hunter" not in "".join(traceback.format_exception(error.value))
+
+
+def test_a_server_that_goes_away_is_explained(tmp_path):
+    class AnswersOnce(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if "experiments/get-by-name" in self.path:
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(b'{"experiment": {"experiment_id": "1", "lifecycle_stage": "active"}}')
+
+    with HTTPServer(("127.0.0.1", 0), AnswersOnce) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://me:hunter2@127.0.0.1:{server.server_port}"
+        variables = {"MLFLOW_TRACKING_URI": address, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "NO_PROXY": "127.0.0.1"}
+        with mock.patch.dict(os.environ, variables), pytest.raises(RorError) as error, Registry(tmp_path) as registry:
+            registry.versions("reason")
+        server.shutdown()
+    assert "MLflow failed on the store that MLFLOW_TRACKING_URI names" in str(error.value)
+    assert "hunter" not in str(error.value)

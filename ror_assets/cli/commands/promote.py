@@ -21,7 +21,8 @@ def promote(
     loaded = load_project(project)
     decision = promote_system(loaded, force)
     if decision.outcome == "withheld":
-        reconsider(Registry(loaded.mlflow), loaded.recipe.promotion.name, decision.version)
+        with Registry(loaded.mlflow) as registry:
+            reconsider(registry, loaded.recipe.promotion.name, decision.version)
         decision = promote_system(loaded, force)
     show_decision(decision, as_json)
     if decision.outcome == "refused":

@@ -11,4 +11,5 @@ def rollback(project: ProjectOption = Path(), as_json: JsonFlag = False) -> None
     from ror_assets.registry.tracking import Registry
 
     loaded = load_project(project)
-    show_decision(roll_back(Registry(loaded.mlflow), loaded.recipe.promotion.name), as_json)
+    with Registry(loaded.mlflow) as registry:
+        show_decision(roll_back(registry, loaded.recipe.promotion.name), as_json)

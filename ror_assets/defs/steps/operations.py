@@ -81,8 +81,8 @@ def _system_step(recipe: Recipe) -> Step:
         tags |= {f"{name}_data_digest": row.data_digest for name, row in trained.items()}
         tags |= {f"{name}_adapter": f"{row.mlflow_model}/{row.mlflow_version}" for name, row in trained.items()}
         metrics = summarise(score for score in work.read("scores", ItemScore) if score.system == JUDGED)
-        registry = Registry(project.mlflow)
-        registered = register_system(registry, project, system, seen, metrics, tags)
+        with Registry(project.mlflow) as registry:
+            registered = register_system(registry, project, system, seen, metrics, tags)
         work.output(registry.mark)
         work.write(Registered, [registered])
         work.note({"MLflow model": registered.name, "MLflow version": registered.version})
@@ -109,7 +109,8 @@ def champion(work: Work) -> None:
         raise RorError("Some requests to the untuned base failed, which would flatter its challenger. Run again.")
     (registered,) = work.read("registered_system", Registered)
     base = [score for score in work.read("scores", ItemScore) if score.system == "base"]
-    decision = challenge(Registry(work.project.mlflow), registered, _bench(work), base)
+    with Registry(work.project.mlflow) as registry:
+        decision = challenge(registry, registered, _bench(work), base)
     write_json(work.output(work.project.out / DECISION_FILE), decision)
     work.note({"outcome": decision.outcome, "reason": decision.reason, "holdout uses": decision.holdout_uses})
 
@@ -119,7 +120,8 @@ def score_history(work: Work) -> None:
     """The champion and recent versions scored on today's holdout: one row for each version and date."""
     path = work.project.table("score_history")
     earlier = read_records(path, DatedScore) if path.exists() else []
-    work.write(DatedScore, rescore(Registry(work.project.mlflow), _bench(work), earlier, datetime.now(UTC).date()))
+    with Registry(work.project.mlflow) as registry:
+        work.write(DatedScore, rescore(registry, _bench(work), earlier, datetime.now(UTC).date()))
 
 
 def steps(recipe: Recipe) -> Iterator[Step]:

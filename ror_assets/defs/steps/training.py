@@ -119,8 +119,8 @@ def _adapter_step(name: str, specialist: str, recipe: Recipe, source: str, trace
         )
         registered = f"{work.recipe.promotion.name}.{name}"
         recipe = work.recipe.model_dump(mode="json")
-        registry = Registry(project.mlflow)
-        version = log_adapter(registry, registered, trained, recipe, {"dagster_run_id": work.run_id})
+        with Registry(project.mlflow) as registry:
+            version = log_adapter(registry, registered, trained, recipe, {"dagster_run_id": work.run_id})
         path = trained.path.relative_to(project.root)
         work.write(
             Trained, [Trained(specialist, path, folder_digest(trained.path), trained.data_digest, registered, version)]
