@@ -17,8 +17,10 @@ Matched = Sequence[tuple[Report, Report | None]]
 """Each reference, and its report if there is one."""
 
 
-def score_reports(references: Sequence[Report], reports: Sequence[Report]) -> dict[str, Any]:
-    """JSON-ready. A video with no report counts as wrong in every field, and as an empty caption."""
+def score_reports(
+    references: Sequence[Report], reports: Sequence[Report], skip_missing: bool = False
+) -> dict[str, Any]:
+    """JSON-ready. Unless it is skipped, a video with no report is wrong in every field, and has empty captions."""
     if not references:
         raise RorError("The references hold no reports. Give a file with at least one row.")
     by_video = {report.video_id: report for report in respelt(reports, {gold.video_id for gold in references})}
@@ -29,22 +31,27 @@ def score_reports(references: Sequence[Report], reports: Sequence[Report]) -> di
             f"No report names a video of the references: they have {references[0].video_id!r}, the reports "
             f"{reports[0].video_id!r}. Use the same names in both `video` columns."
         )
+    if skip_missing:
+        matched = [(gold, report) for gold, report in matched if report]
+    if not matched:
+        raise RorError("There is no report to score. Give a file with at least one row.")
     captions, notes = _caption_scores(matched)
     if missing:
-        notes.append(f"{len(missing)} of the videos, such as {missing[0]!r}, have no report and count as wrong.")
+        fate = "are left out" if skip_missing else "count as wrong"
+        notes.append(f"{len(missing)} of the videos, such as {missing[0]!r}, have no report and {fate}.")
     if by_video:
         notes.append(f"{len(by_video)} of the reports, such as {next(iter(by_video))!r}, have no reference.")
     for field in CAPTIONS:
-        if blank := sum(not getattr(gold, field) for gold in references):
+        if blank := sum(not getattr(gold, field) for gold, _ in matched):
             notes.append(f"{blank} of the references have no `{COLUMNS[field]}`, which lowers its scores.")
-    if len(references) == 1:
+    if len(matched) == 1:
         notes.append("CIDEr-D is always 0 on one video, as its weights come from the corpus.")
     means = {
         metric.name: mean_of([getattr(scores, metric.name) for scores in captions.values()])
         for metric in fields(CaptionScores)
     }
     return {
-        "videos": len(references),
+        "videos": len(matched),
         "missing": len(missing),
         **means,
         "final_score": mean_of(list(means.values())),

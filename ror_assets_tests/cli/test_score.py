@@ -128,6 +128,11 @@ def test_incident_reports_are_scored_by_the_same_command(ror, monkeypatch, tmp_p
     assert json.loads(ror("score", "gold.csv", "mine.csv", "--json").out)["accuracy"]["Incident Detection"] == 0.5
     assert "accuracy Incident Detection 0.5000" in " ".join(ror("score", "gold.csv", "mine.csv").out.split())
 
+    (tmp_path / "one.csv").write_text("\n".join((tmp_path / "mine.csv").read_text().splitlines()[:2]))
+    for flags, expected in {(): (2, 1, 0.5), ("--allow-missing",): (1, 1, 1)}.items():
+        found = json.loads(ror("score", "gold.csv", "one.csv", "--json", *flags).out)
+        assert (found["videos"], found["missing"], found["accuracy"]["Incident Detection"]) == expected
+
 
 @pytest.mark.parametrize(("videos", "verdict"), [(12, "better"), (9, "too few to tell")])
 def test_compare_gives_b_minus_a(ror, words, tmp_path, videos, verdict):

@@ -17,16 +17,16 @@ def score(
     from ror_assets.incidents.sheet import is_report_sheet
 
     if is_report_sheet(gold):
-        _score_reports(gold, submission, as_json)
+        _score_reports(gold, submission, allow_missing, as_json)
     else:
         _score_answers(gold, submission, allow_missing, project, as_json)
 
 
-def _score_reports(references: Path, reports: Path, as_json: bool) -> None:
+def _score_reports(references: Path, reports: Path, allow_missing: bool, as_json: bool) -> None:
     from ror_assets.incidents.scores import score_reports
     from ror_assets.incidents.sheet import read_reports
 
-    metrics = score_reports(read_reports(references), read_reports(reports))
+    metrics = score_reports(read_reports(references), read_reports(reports), allow_missing)
     if as_json:
         print_json(metrics)
         return
