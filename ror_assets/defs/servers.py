@@ -43,11 +43,15 @@ def _serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
     if not os.environ.get("MLFLOW_TRACKING_URI"):
         store = ["--backend-store-uri", Registry(project.mlflow).tracking_uri, "--no-serve-artifacts"]
         artifacts = ["--default-artifact-root", (project.mlflow / "artifacts").as_uri()]
-        servers["MLflow"] = (mlflow_port, ["mlflow", "server", *store, *artifacts, "--workers", "1"])
+        serving = ["--workers", "1", "--uvicorn-opts", "--log-level warning"]
+        servers["MLflow"] = (mlflow_port, ["mlflow", "server", *store, *artifacts, *serving])
     for name, (port, _) in servers.items():
         if _is_listening(port):
             raise RorError(f"Port {port} is in use, so {name} cannot start. Choose another: see `ror ui --help`.")
-    environment = os.environ | {
+    environment = {
+        # The servers warn of their own deprecations, which would bury the addresses.
+        "PYTHONWARNINGS": "ignore",
+        **os.environ,
         "ROR_PROJECT": str(project.root),
         "DAGSTER_HOME": str(dagster_home(project)),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
