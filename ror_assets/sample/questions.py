@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.tasks import TASKS
+from ror_assets.dataset.timestamps import clock
 from ror_assets.files import digest
 from ror_assets.sample.scenes import Scene
-from ror_assets.sample.story import Story, clock, sentence, tell
+from ror_assets.sample.story import Story, sentence, tell
 
 _TEST_INSTRUCTIONS = {
     "bcq": "Answer with only Yes or No.",

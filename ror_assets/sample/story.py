@@ -22,10 +22,6 @@ class Story:
     hazard: str
 
 
-def clock(seconds: float) -> str:
-    return f"00:{seconds:05.2f}"
-
-
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 

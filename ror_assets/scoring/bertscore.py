@@ -61,11 +61,6 @@ class BertScore:
         baseline = self.settings.bertscore_baseline
         return [(raw[keys[pair]] - baseline) / (1 - baseline) if pair in keys else float(all(pair)) for pair in pairs]
 
-    def close(self) -> None:
-        """Free the model. It loads again if it is needed."""
-        self.__dict__.pop("_model", None)
-        self._recent.clear()
-
     @cached_property
     def _identity(self) -> str:
         if warning := unofficial_warning(self.settings):

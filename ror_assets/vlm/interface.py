@@ -8,6 +8,8 @@ from ror_assets.video.records import Clip
 
 Finish = Literal["stop", "length", "refused", "error"]
 
+THINK, END_THINK = "<think>", "</think>"
+
 
 @dataclass(frozen=True)
 class Request:

@@ -7,8 +7,8 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from ror_assets.errors import RorError
+from ror_assets.vlm.interface import END_THINK, THINK
 
-THINK, END_THINK = "<think>", "</think>"
 _PROMPT, _ANSWER = "\x00prompt\x00", "\x00answer\x00"
 
 Ids = tuple[int, ...]

@@ -92,8 +92,8 @@ def adapts_vision(adapter: Path) -> bool:
     return any(re.match(rf"{VISION_MODULES}\.", key) for key in adapter_keys(adapter))
 
 
-def attach_adapter(model: Any, adapter: Path, name: str) -> Any:
-    """Put a saved adapter's layers into `model`, and return the PEFT wrapper."""
+def attach_adapter(model: Any, adapter: Path, name: str) -> None:
+    """Put a saved adapter's layers into `model`."""
     import_bitsandbytes()
     from peft import PeftModel, get_peft_model_state_dict
 
@@ -110,7 +110,6 @@ def attach_adapter(model: Any, adapter: Path, name: str) -> Any:
     used = get_peft_model_state_dict(wrapped, save_embedding_layers=False)
     if unused := sorted(set(saved) - set(used)):
         raise RorError(f"{misfit}: {len(unused)} of its {len(saved)} keys match nothing, such as {unused[0]}. {fix}")
-    return wrapped
 
 
 def _device(settings: ModelSettings) -> torch.device:

@@ -38,7 +38,8 @@ class Network:
         self.settings = settings
         self.checkpoint = locate(settings, stores)
         self.model, self.processor = load_pretrained(self.checkpoint, settings)
-        self.peft = attach_adapter(self.model, adapter, settings.name) if adapter else None
+        if adapter:
+            attach_adapter(self.model, adapter, settings.name)
         self.chat = Chat(self.processor)
         self.architecture = ARCHITECTURES.get(self.model.config.model_type, Architecture)(self.model, self.chat)
         if not self.shares_prefix:

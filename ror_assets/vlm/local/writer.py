@@ -7,8 +7,8 @@ from collections.abc import Set
 import torch
 from torch import Tensor
 
-from ror_assets.vlm.interface import Finish, Reply, Request
-from ror_assets.vlm.local.chat import END_THINK, THINK, Chat, Ids
+from ror_assets.vlm.interface import END_THINK, THINK, Finish, Reply, Request
+from ror_assets.vlm.local.chat import Chat, Ids
 
 QUOTE_TOKENS = 6
 """A reply cannot repeat this many tokens of `no_copy` in a row."""

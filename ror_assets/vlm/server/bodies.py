@@ -7,11 +7,9 @@ from typing import Any
 
 from ror_assets.project.settings.server import ServerSettings
 from ror_assets.templating import render
-from ror_assets.vlm.interface import Request
+from ror_assets.vlm.interface import END_THINK, THINK, Request
 from ror_assets.vlm.server.dialects import Dialect
 from ror_assets.vlm.server.footage import Footage
-
-OPEN, CLOSE = "<think>", "</think>"
 
 # The limit of OpenAI's API, which other servers copy.
 _MOST_STOPS = 4
@@ -37,8 +35,8 @@ def opening(request: Request, settings: ServerSettings, dialect: Dialect) -> str
     if not start and settings.thinking != "never":
         return ""
     # Qwen's template rewrites a closed block in this layout, and the server must find its text there unchanged.
-    thought, closed, answer = start.partition(CLOSE)
-    return f"{OPEN}\n{thought.strip()}\n{CLOSE}\n\n{answer.lstrip()}" if closed else f"{OPEN}\n{thought.lstrip()}"
+    thought, closed, answer = start.partition(END_THINK)
+    return f"{THINK}\n{thought.strip()}\n{END_THINK}\n\n{answer.lstrip()}" if closed else f"{THINK}\n{thought.lstrip()}"
 
 
 def body_for(
@@ -47,7 +45,7 @@ def body_for(
     start = opening(request, settings, dialect)
     prompt = request.prompt
     if request.start.strip() and not start:
-        words = OPEN + request.start if request.thinking else request.start
+        words = THINK + request.start if request.thinking else request.start
         prompt = render("vlm/server/prompts/begin.jinja", prompt=prompt, start=words)
     prompt = _as_text(prompt)
     content = [*footage.parts, {"type": "text", "text": prompt}] if footage.parts else prompt

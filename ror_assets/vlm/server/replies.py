@@ -1,8 +1,8 @@
 """A completion as a reply: thinking apart from text, without the start, and cut at the first stop."""
 
 from ror_assets.project.settings.server import ServerSettings
-from ror_assets.vlm.interface import Finish, Reply, Request
-from ror_assets.vlm.server.bodies import CLOSE, OPEN, opening
+from ror_assets.vlm.interface import END_THINK, THINK, Finish, Reply, Request
+from ror_assets.vlm.server.bodies import opening
 from ror_assets.vlm.server.completions import Completion
 from ror_assets.vlm.server.dialects import Dialect
 
@@ -36,9 +36,11 @@ def read_reply(completion: Completion, request: Request, settings: ServerSetting
 
 def _after_start(completion: Completion, start: str, dialect: Dialect) -> tuple[str, str]:
     content, thinking = completion.content or "", completion.thinking
-    inside = start.startswith(OPEN) and CLOSE not in start
+    inside = start.startswith(THINK) and END_THINK not in start
     if dialect.echoes_start:
-        thought, _, answer = start.removeprefix(OPEN).partition(CLOSE) if start.startswith(OPEN) else ("", "", start)
+        thought, _, answer = (
+            start.removeprefix(THINK).partition(END_THINK) if start.startswith(THINK) else ("", "", start)
+        )
         if thinking or not content.lstrip().startswith(start.strip()):
             thinking, content = _without(thinking, thought), _without(content, answer)
         else:
@@ -47,7 +49,7 @@ def _after_start(completion: Completion, start: str, dialect: Dialect) -> tuple[
         # A parser that waits for a closing tag in the new text files all of it under thinking.
         return "", content or thinking
     if not thinking:
-        thinking, _, content = content.partition(CLOSE)
+        thinking, _, content = content.partition(END_THINK)
     return thinking, content.lstrip()
 
 
@@ -57,14 +59,14 @@ def _whole(completion: Completion, thinks: bool) -> tuple[str, str]:
         return completion.thinking, content
     # With no parser on the server the block arrives as text, and its opening tag may have been part of the prompt.
     cut_inside = thinks and completion.finish_reason == "length"
-    if content.startswith(OPEN) or CLOSE in content or cut_inside:
-        thinking, _, text = content.removeprefix(OPEN).partition(CLOSE)
+    if content.startswith(THINK) or END_THINK in content or cut_inside:
+        thinking, _, text = content.removeprefix(THINK).partition(END_THINK)
         return thinking, text.lstrip()
     return "", content
 
 
 def _without_asked_start(thinking: str, text: str, request: Request) -> tuple[str, str]:
-    thought, _, answer = request.start.partition(CLOSE) if request.thinking else ("", "", request.start)
+    thought, _, answer = request.start.partition(END_THINK) if request.thinking else ("", "", request.start)
     return _continuing(thinking, thought), _continuing(text, answer)
 
 
