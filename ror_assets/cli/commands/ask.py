@@ -7,8 +7,8 @@ from ror_assets.cli.output import JsonFlag, ProjectOption, print_json, stdout
 
 
 def ask(
-    video: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
-    questions: Annotated[list[str], typer.Argument(metavar="QUESTION...")],
+    video: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A video file.")],
+    questions: Annotated[list[str], typer.Argument(help="Each in its own quotes.")],
     project: ProjectOption = Path(),
     as_json: JsonFlag = False,
 ) -> None:

@@ -10,7 +10,7 @@ from ror_assets.errors import RorError
 
 
 def cut(
-    manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A CSV of video_id, youtube_url, start, end.")],
+    manifest: Annotated[Path, typer.Argument(help="A CSV of video_id, youtube_url, start, end.")],
     sources: Annotated[Path, typer.Option(metavar="DIR", help="Source videos, each with its YouTube id in its name.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The video folder that gets the clips.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Also cut the clips that are already there.")] = False,

@@ -7,9 +7,7 @@ from ror_assets.cli.output import JsonFlag
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", file_okay=False, help="Where the demo goes.")] = Path(
-        "demo"
-    ),
+    folder: Annotated[Path, typer.Argument(file_okay=False, help="Where the demo goes.")] = Path("demo"),
     as_json: JsonFlag = False,
 ) -> None:
     """Draw a small set of junction clips, and run both jobs on it with real models."""

@@ -14,7 +14,7 @@ _SHOWN = 10
 
 
 def ensemble(
-    files: Annotated[list[Path], typer.Argument(metavar="CSV...", help="Candidate reports, one file for each run.")],
+    files: Annotated[list[Path], typer.Argument(help="Candidate reports, one file for each run.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="Where to write the merged reports.")],
     rewrite: Annotated[
         bool, typer.Option(help="Merge captions with the recipe's text model, or pick among them with no model.")

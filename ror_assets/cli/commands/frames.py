@@ -9,7 +9,7 @@ from ror_assets.cli.output import JsonFlag, print_json, print_table, stdout
 
 
 def frames(
-    video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video file.")],
+    video: Annotated[Path, typer.Argument(help="A video file.")],
     count: Annotated[int, typer.Option(min=1, metavar="N", help="Frames to take, evenly spaced in time.")] = 8,
     size: Annotated[
         int | None, typer.Option(min=1, metavar="PIXELS", help="Shrink saved frames to this longer side.")

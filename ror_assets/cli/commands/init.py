@@ -8,7 +8,7 @@ from ror_assets.errors import RorError
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new project's folder.")],
+    folder: Annotated[Path, typer.Argument(help="The new project's folder.")],
     annotations: Annotated[Path | None, typer.Option(metavar="PATH", exists=True, help="A file or a folder.")] = None,
     videos: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="The annotated videos.")] = None,
     test: Annotated[Path | None, typer.Option(metavar="FILE", exists=True, help="Questions to answer.")] = None,

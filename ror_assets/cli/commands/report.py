@@ -8,7 +8,7 @@ from ror_assets.errors import RorError
 
 
 def report(
-    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO_OR_DIR...", exists=True, help="Dashcam clips.")],
+    videos: Annotated[list[Path], typer.Argument(exists=True, help="Dashcam clips.")],
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Gets reports.csv and index.html.")],
     heatmaps: Annotated[
         Path | None, typer.Option(metavar="DIR", exists=True, file_okay=False, help="Gaze videos, named as the clips.")

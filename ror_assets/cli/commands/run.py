@@ -7,7 +7,7 @@ from ror_assets.cli.output import JsonFlag, ProjectOption
 
 
 def run(
-    assets: Annotated[list[str] | None, typer.Argument(metavar="[ASSET]...", show_default=False)] = None,
+    assets: Annotated[list[str] | None, typer.Argument(help="Names from the asset graph.")] = None,
     project: ProjectOption = Path(),
     as_json: JsonFlag = False,
 ) -> None:
