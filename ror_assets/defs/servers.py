@@ -56,7 +56,9 @@ def _serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
         "DAGSTER_HOME": str(dagster_home(project)),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As `nohup` leaves it.
+            signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         running = {
             name: stack.enter_context(_process([*command, "--host", HOST, "--port", str(port)], environment))
@@ -77,7 +79,8 @@ def _is_listening(port: int) -> bool:
 
 @contextmanager
 def _process(module: Sequence[str], environment: dict[str, str]) -> Iterator[psutil.Popen]:
-    process = psutil.Popen([sys.executable, "-m", *module], env=environment, stdin=subprocess.DEVNULL)
+    # In the terminal's own group, a server would get Ctrl-C twice, and take that as an order to abort.
+    process = psutil.Popen([sys.executable, "-m", *module], env=environment, stdin=subprocess.DEVNULL, process_group=0)
     try:
         yield process
     finally:

@@ -15,6 +15,7 @@ from ror_assets.defs.build import definitions_for
 from ror_assets.defs.instance import close_runs_of_a_dead_ui, open_instance, ui_lock
 from ror_assets.defs.sources import listing
 from ror_assets.project.config import load_project
+from ror_assets_tests.defs.cluster import free_port, running, wait_until
 from ror_assets_tests.projects import configure, table
 
 
@@ -66,10 +67,22 @@ def test_a_run_that_a_killed_ui_left_behind_is_closed_but_a_live_one_is_not(tmp_
         assert instance.get_run_by_id(run.run_id).is_failure
 
 
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_or_a_closed_terminal_stops_both_servers_quietly(tmp_path, stop):
+    project, log, ports = configure(tmp_path, recipe="cpu"), tmp_path / "ui.log", [free_port(), free_port()]
+    # A shell leaves these signals ignored in its background jobs, and pytest may be one.
+    start = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); s.signal(s.SIGHUP, s.SIG_DFL); "
+    start += "from ror_assets.cli.main import main; main()"
+    command = [sys.executable, "-c", start, "ui", "-p", project, "--port", ports[0], "--mlflow-port", ports[1]]
+    with running([str(part) for part in command], log, signal.SIGTERM) as server:
+        wait_until(lambda: log.read_text().count(": http://127.0.0.1:") >= 2)
+        os.killpg(server.pid, stop)
+        assert server.wait(timeout=120) == 0
+    assert "Traceback" not in log.read_text()
+    for port in ports:
+        with socket.socket() as probe:
+            assert probe.connect_ex(("127.0.0.1", port)) != 0
 
 
 @pytest.mark.slow
