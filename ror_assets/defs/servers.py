@@ -56,9 +56,11 @@ def _serve(project: Project, dagster_port: int, mlflow_port: int) -> None:
         "DAGSTER_HOME": str(dagster_home(project)),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) != signal.SIG_IGN:  # As `nohup` leaves it.
-            signal.signal(stop, signal.default_int_handler)
+    # A background job starts with SIGINT ignored. The servers would inherit that, and could only be killed.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As `nohup` leaves it.
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         running = {
             name: stack.enter_context(_process([*command, "--host", HOST, "--port", str(port)], environment))

@@ -68,14 +68,14 @@ def test_a_run_that_a_killed_ui_left_behind_is_closed_but_a_live_one_is_not(tmp_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
-def test_ctrl_c_or_a_closed_terminal_stops_both_servers_quietly(tmp_path, stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_ctrl_c_kill_or_a_closed_terminal_stops_both_servers_quietly(tmp_path, stop):
     project, log, ports = configure(tmp_path, recipe="cpu"), tmp_path / "ui.log", [free_port(), free_port()]
-    # A shell leaves these signals ignored in its background jobs, and pytest may be one.
-    start = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); s.signal(s.SIGHUP, s.SIG_DFL); "
-    start += "from ror_assets.cli.main import main; main()"
+    # A shell ignores SIGINT in its background jobs, and Dagster then ignores SIGTERM too.
+    start = "import signal as s; s.signal(s.SIGINT, s.SIG_IGN); s.signal(s.SIGTERM, s.SIG_IGN); "
+    start += "s.signal(s.SIGHUP, s.SIG_DFL); from ror_assets.cli.main import main; main()"
     command = [sys.executable, "-c", start, "ui", "-p", project, "--port", ports[0], "--mlflow-port", ports[1]]
-    with running([str(part) for part in command], log, signal.SIGTERM) as server:
+    with running([str(part) for part in command], log) as server:
         wait_until(lambda: log.read_text().count(": http://127.0.0.1:") >= 2)
         os.killpg(server.pid, stop)
         assert server.wait(timeout=120) == 0
