@@ -2,7 +2,8 @@
 
 An entailment model calls most unrelated sentences contradictions. So a claim is read only against the subjects that it
 is near in meaning. The nearest subject decides that has one state which entails the claim and another which does not.
-Failing that, a subject counts only as far as its states would give different answers.
+Failing that, a subject counts only as far as its states would give different answers. A claim that something is hit, or
+is not, is read against collisions alone: to the text models, a near miss or a crossing is as good as a crash.
 """
 
 import math
@@ -37,6 +38,12 @@ _TOUCHING = 0.15
 _UNIVERSAL = re.compile(
     r"(?i)(?:n['’]t|\b(?:no|not|cannot|never|nobody|none|nothing|without|always|whole|entire|throughout|keeps?))\b"
 )
+# The entailment model alone takes a swerve or an overtaking for a collision, so the claim must also speak of one.
+_IMPACT = re.compile(
+    r"(?i)\b(?:colli[ds]|crash|smash|accident|impact|contact|hit|str[iu]c?k|ram(?:s|med|ming)?\b|bump|knock|rear-end"
+    r"|sideswip|r[au]n(?:s|ning)? (?:over|into))"
+)
+_NO_COLLISION = next(state for state in STATES["collision"] if state.value == NONE)
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,13 @@ class Checker:
     def support(self, claim: str, facts: Sequence[Fact], span: Span | None = None, subjects: int = 4) -> Support:
         """`claim` is a statement with no times, about `span` or else the whole video. At most `subjects` are read."""
         facts = within(facts, span)
+        weighed = list(self._subjects(claim).items())[:subjects]
+        if (collisions := facts_on("collision", facts)) and self._hangs_on_collision(claim):
+            if all(fact.value == NONE for fact in collisions):
+                return self._on_subject(claim, collisions)[1]
+            weighed = [("collision", max(self._subjects(claim).get("collision", 0.0), _LEAST_WEIGHT))]
         best, strength, least = Support(), 0.0, _LEAST_WEIGHT
-        for subject, weight in list(self._subjects(claim).items())[:subjects]:
+        for subject, weight in weighed:
             if weight < least:
                 break
             if not (its := facts_on(subject, facts)):
@@ -123,6 +135,16 @@ class Checker:
         )
         return {subject: math.exp((near[subject] - near[ranked[0]]) / _NEARNESS_SCALE) for subject in ranked}
 
+    def _hangs_on_collision(self, claim: str) -> bool:
+        """Whether there being no collision would make the claim true, or false."""
+        if not _IMPACT.search(claim):
+            return False
+        (if_none,) = self.reader.entailment([_NO_COLLISION.premise], claim)
+        return if_none.entails >= _DECISIVE or (
+            if_none.contradicts >= _DECISIVE
+            and self.reader.entailment([claim], "There is a collision.")[0].entails >= _DECISIVE
+        )
+
     def _settles(self, claim: str, states: Sequence[State]) -> bool:
         readings = self.reader.entailment([state.premise for state in states], claim)
         return max(reading.entails for reading in readings) >= _DECISIVE
@@ -138,7 +160,13 @@ class Checker:
         bearing, found = max(weighed, key=lambda one: one[1].probability)
         if facts[0].topic == "road user" and found.probability < _OVERLOOKED:
             return bearing, Support(_OVERLOOKED, found.fact)
+        if facts[0].topic == "hazard" and found.probability > _OVERLOOKED and self._other_hazard(claim, facts):
+            return bearing, Support(_OVERLOOKED, found.fact)
         return bearing, found
+
+    def _other_hazard(self, claim: str, facts: Sequence[Fact]) -> bool:
+        """Whether the claim is of a kind of hazard that was not found. Hard braking does not show a near miss."""
+        return not self._settles(claim, list(map(state_of, facts))) and self._settles(claim, STATES["hazard"])
 
     def _on_fact(self, claim: str, fact: Fact) -> tuple[float, Support]:
         instead = alternatives(fact)

@@ -10,7 +10,7 @@ from ror_assets.claims.statements import option_statement, statement, untimed
 from ror_assets.claims.states import alternatives, state_of
 from ror_assets.errors import RorError
 from ror_assets.perception.facts import VALUES, sentence
-from ror_assets.perception.records import Fact
+from ror_assets.perception.records import Fact, Party
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.stores import Stores
 from ror_assets_tests.scripted import make_clip, make_item
@@ -124,6 +124,41 @@ def test_the_real_models_read_negation_and_direction_and_each_pair_once(tmp_path
     assert answers(ModelReader(FactSettings(), Stores(tmp_path))) == ["Yes", "No", "B"]
     monkeypatch.setattr(ModelReader, "_classify", lambda *_: pytest.fail("a stored pair was read again"))
     assert answers(ModelReader(FactSettings(), Stores(tmp_path))) == ["Yes", "No", "B"]
+
+
+@pytest.fixture(scope="module")
+def real_checker():
+    return Checker(ModelReader(FactSettings(), None), 0.85)
+
+
+def seen(topic, value, *kinds):
+    parties = tuple(map(Party, kinds))
+    return Fact("a.mp4", topic, value, 0, 10, 0.9, sentence(topic, value, parties), parties=parties)
+
+
+NEAR_MISS, BRAKING = seen("hazard", "near miss"), seen("hazard", "hard braking")
+WALKER = [seen("road user", "pedestrian"), seen("crossing", "from the left")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("question", "facts", "yes"),
+    [
+        ("Is there a collision?", [CALM, NEAR_MISS], False),
+        ("Is there a collision?", [CALM, BRAKING], False),
+        ("Is there a collision?", [CRASH, NEAR_MISS], True),
+        ("Is a pedestrian struck by a vehicle?", [CALM, *WALKER], False),
+        ("Is anyone run over?", [CALM, *WALKER], False),
+        ("Does the car hit a pedestrian?", [seen("collision", "ego", "pedestrian"), *WALKER], True),
+        ("Does the car hit a pedestrian?", [seen("collision", "collision", "car", "bus"), *WALKER], False),
+        ("Is a collision narrowly avoided?", [CALM, NEAR_MISS], True),
+        ("Is there a near miss?", [CALM, BRAKING], False),
+        ("Does the car brake hard?", [CALM, NEAR_MISS], False),
+        ("Does the car brake hard?", [CALM, NEAR_MISS, BRAKING], True),
+    ],
+)
+def test_the_real_models_take_no_event_for_one_of_another_kind(real_checker, question, facts, yes):
+    assert (outcome_support(real_checker, question, (), facts)["Yes"].probability > 0.5) == yes
 
 
 def test_every_value_that_perception_reports_can_be_read():
