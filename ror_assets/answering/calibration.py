@@ -86,12 +86,14 @@ def fit(hearings: Sequence[Hearing], scores: Sequence[ItemScore], settings: Judg
     checked, _ = _fit_margins(
         hearings, values, settings, checked_preference, lambda hearing: [check.system for check in hearing.checks]
     )
-    gain = sum(
-        values[found[0], hearing.item_id] - values[hearing.kept, hearing.item_id]
-        for hearing in hearings
-        if (found := objection(hearing)) and found[1] == REFUTED
+    gains = {REFUTED: 0.0, GUESSED: 0.0}
+    for hearing in hearings:
+        if found := objection(hearing):
+            rival, ground = found
+            gains[ground] += values[rival, hearing.item_id] - values[hearing.kept, hearing.item_id]
+    return replace(
+        calibration, checked_margins=checked, objections_stand=gains[REFUTED] >= 0, guesses_yield=gains[GUESSED] >= 0
     )
-    return replace(calibration, checked_margins=checked, objections_stand=gain >= 0)
 
 
 def _fit_margins(

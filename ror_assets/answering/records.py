@@ -125,6 +125,8 @@ class Calibration:
     """As `margins`, for the `checked` policy's weighing of facts and confidence."""
     objections_stand: bool = True
     """False where replacing refuted answers lowered the validation score."""
+    guesses_yield: bool = True
+    """False where replacing mere guesses did."""
 
 
 @dataclass(frozen=True)

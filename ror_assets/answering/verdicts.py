@@ -78,7 +78,8 @@ def _pick(policy: str, hearing: Hearing, calibration: Calibration, settings: Jud
 
 
 def _checked(hearing: Hearing, calibration: Calibration) -> tuple[str, str]:
-    if (found := objection(hearing)) and (calibration.objections_stand or found[1] == GUESSED):
+    found = objection(hearing)
+    if found and (calibration.guesses_yield if found[1] == GUESSED else calibration.objections_stand):
         return found
     margin = next((entry.margin for entry in calibration.checked_margins if entry.task == hearing.task), None)
     lead, rival = checked_preference(hearing), hearing.checks[1]

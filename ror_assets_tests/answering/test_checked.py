@@ -55,6 +55,15 @@ def test_a_guess_gives_way_to_a_specialist_that_saw_the_frames():
     assert judged(candidates, []) == ("recite", "expected_guessed")
 
 
+@pytest.mark.parametrize(
+    ("winner", "verdict"), [("recite", ("recite", "routing")), ("reason", ("reason", "expected_guessed"))]
+)
+def test_a_guess_stands_where_guesses_beat_their_rivals_on_validation(winner, verdict):
+    candidates, facts, items, scores = trials(3, lambda _: winner, "clear", lambda _, who: 0.6 * (who == "reason"))
+    candidates += [offer("recite", ASKED, "No", confidence=0.0), offer("reason", ASKED, "Yes", confidence=0.6)]
+    assert judged(candidates, facts, items, scores) == verdict
+
+
 def test_facts_that_misled_on_validation_overrule_nothing():
     candidates, facts, items, scores = trials(3, lambda _: "recite", "vehicles collide", lambda *_: None)
     candidates += [offer("recite", ASKED, "No"), offer("reason", ASKED, "Yes")]
