@@ -68,7 +68,7 @@ class Watcher:
 
         `cameras` says what filmed the videos at or under some paths.
         """
-        with meter("Watching videos", sum(video.duration for video in videos)) as advance:
+        with meter("Seconds of video watched", sum(video.duration for video in videos)) as advance:
             for video in videos:
                 try:
                     yield self.watch(video, _camera_at(video.path, cameras or {}), advance)
