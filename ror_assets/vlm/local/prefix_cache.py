@@ -36,7 +36,9 @@ class PrefixCache:
 
     @cached_property
     def past(self) -> Past:
-        return self._network.run(*self._network.embed_prefix(self.prefix))[1]
+        """A copy: a fused layer's keys and values are views, which would keep its queries in memory too."""
+        _, past = self._network.run(*self._network.embed_prefix(self.prefix))
+        return past.tokens(0, past.length)
 
     @property
     def lengths(self) -> list[int]:

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
 from ror_assets.errors import RorError
 from ror_assets.vlm.interface import Batch, Choice, Request
 from ror_assets.vlm.local.model import LocalModel
+from ror_assets.vlm.local.prefix_cache import PrefixCache
 from ror_assets.vlm.local.rows import Rows
 
 LENGTHS = (40, 3, 6, 9, 4, 12)
@@ -65,6 +67,15 @@ def test_the_cache_stays_within_its_budget(tiny, stores, clips, monkeypatch):
     (roomy, most), (tight, within), (one_by_one, least) = map(run, (10_000, 400, 1))
     assert roomy == tight == one_by_one
     assert least < within <= 400 < most
+
+
+@pytest.mark.parametrize("name", ["qwen", "smolvlm", "qwen3_vl"])
+def test_a_prefix_holds_no_more_memory_than_the_budget_counts(name, tiny, stores, clips):
+    network = LocalModel(tiny(name), stores).load().network
+    with torch.inference_mode():
+        past = PrefixCache(network, clips[0], network.prefix(clips[0])).past
+    kept = [tensor for part in (past.keys, past.values, past.convolution, past.recurrent) for tensor in part.values()]
+    assert sum(tensor.untyped_storage().nbytes() for tensor in kept) == sum(tensor.nbytes for tensor in kept) > 0
 
 
 def test_a_later_round_finds_its_prefix_although_other_clips_have_begun(tiny, stores, clips):
