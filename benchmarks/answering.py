@@ -38,7 +38,7 @@ class Size:
     questions: int
     tokens: int
     videos: tuple[int, int]
-    """The two numbers of videos whose peak memory is compared. The first is enough to fill the read-ahead."""
+    """The two numbers of videos whose peak memory is compared."""
 
 
 SIZES = {
