@@ -1,5 +1,7 @@
 """Facts on their way through the graph and into a registered system, on scripted models."""
 
+from dataclasses import replace
+
 from ror_assets.answering.system import ask_items
 from ror_assets.answering.typed_questions import typed_question
 from ror_assets.defs.build import declare
@@ -43,13 +45,19 @@ def test_each_role_sees_the_same_in_training_and_in_use_and_the_system_measures_
         bundle = fetch_system(registry, Registered(project.recipe.promotion.name, 1), project)
     models, video = Recording(project=project), probe(sample.incidents / "0.mp4")
     asked = [typed_question("", question) for question in ("Is the weather clear?", "Is the driver singing?")]
-    measured, guessed = ask_items(
-        bundle.manifest.system, bundle.folder, project.stores, video, asked, models.scorer(), models.open, models
-    )
+
+    def ask(system):
+        return ask_items(system, bundle.folder, project.stores, video, asked, models.scorer(), models.open, models)
+
+    system = bundle.manifest.system
+    measured, guessed = ask(system)
     assert shown == taught
     assert (measured.answer, measured.given_by, measured.evidence) == ("Yes", "observe", ("The weather is clear.",))
     assert any(line.startswith("It is daytime.") for line in measured.facts)
-    assert (guessed.ground, guessed.disagree) == ("expected_guessed", False)
+    # The observer's one guess on validation was right, and its rival wrong.
+    assert (guessed.ground, guessed.given_by) == ("routing", "observe")
+    _, replaced = ask(system.model_copy(update={"calibration": replace(system.calibration, guesses_yield=True)}))
+    assert (replaced.ground, replaced.given_by, replaced.disagree) == ("expected_guessed", "reason", False)
 
 
 def test_an_edit_that_harms_validation_reaches_neither_the_submission_nor_the_system(start, make, monkeypatch):
