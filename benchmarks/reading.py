@@ -2,7 +2,8 @@
 
     python -m benchmarks.reading
 
-Each question of `reading.yaml` is asked of two made-up scenes, one for Yes and one for No, so a guess gets 0.5.
+Each question of `reading.yaml` is asked of two made-up scenes, one for Yes and one for No, so a guess gets 0.5. Those
+about what is not measured are asked of every scene.
 """
 
 import argparse
@@ -21,7 +22,9 @@ from ror_assets.perception.records import Fact, Party, Topic
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.stores import Stores
 
-QUESTIONS: dict[str, dict[str, list[str]]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
+_SETS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
+UNMEASURED: list[str] = _SETS.pop("unmeasured")
+QUESTIONS: dict[str, dict[str, list[str]]] = _SETS
 
 
 def fact(topic: Topic, value: str, *parties: Party, x: float | None = None, start: float = 0, end: float = 8) -> Fact:
@@ -70,6 +73,12 @@ def main() -> None:
     checker = Checker(ModelReader(settings, stores and Stores(stores)), settings.sure)
     rows = [(name, len(asked), accuracy(checker, asked)) for name, asked in QUESTIONS.items()]
     print_table(("Questions", "Count", "Accuracy"), rows, "With true facts")
+    affirmed = fmean(
+        outcome_support(checker, question, (), facts)["Yes"].probability > 0.5
+        for question in UNMEASURED
+        for facts in SCENES.values()
+    )
+    print(f"{len(UNMEASURED)} questions about what is not measured get Yes {affirmed:.1%} of the time.")
 
 
 if __name__ == "__main__":

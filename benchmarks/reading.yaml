@@ -1,5 +1,6 @@
 # Questions for benchmarks/reading.py, written and labelled by a model. Each has a scene for Yes and a scene for No.
-# The checker's rules and constants were chosen on `tuned on`. `unseen` was written afterwards, and changed nothing.
+# The checker's rules and constants were chosen on `tuned on` and the tests' questions, and not on the other sets.
+# `unmeasured` asks about what no scene's facts tell, so Yes is never grounded.
 tuned on:
   Is there a collision?: [crash, calm]
   Do two cars smash into each other?: [crash, calm]
@@ -72,3 +73,45 @@ unseen:
   Does a jaywalker or other pedestrian pass in front?: [town, mall]
   Does the driver pick up speed?: [mall, town]
   Is the camera mounted on a vehicle?: [town, calm]
+unseen, on crashes:
+  Do any of the vehicles come into contact?: [crash, calm]
+  Is there physical contact between two cars?: [crash, calm]
+  Does one car slam into another?: [crash, calm]
+  Does a vehicle get rammed?: [crash, calm]
+  Do two road users collide at the junction?: [crash, calm]
+  Does the camera catch an accident?: [crash, calm]
+  Is a crash caught on this recording?: [skid, calm]
+  Do the vehicles all pass without touching?: [calm, crash]
+  Is this clip accident-free?: [calm, crash]
+  Does nobody crash?: [calm, crash]
+  Is some vehicle struck from the side or behind?: [crash, calm]
+  Does a fender bender occur?: [crash, calm]
+  Do the cars stay apart and never hit?: [calm, crash]
+  Is any car involved in an accident?: [crash, calm]
+  Does a driver cause a crash?: [crash, calm]
+  Are there vehicles that bang into each other?: [crash, calm]
+  Does the traffic pass with no impact?: [calm, crash]
+  Would this clip need a collision report?: [crash, calm]
+  Is a car wrecked?: [crash, calm]
+  Do the vehicles miss each other?: [scare, crash]
+unmeasured:
+  - Does a car have its hazard lights on?
+  - Does a car reverse?
+  - Does a truck lose its load?
+  - Is a car parked illegally?
+  - Does a car break down?
+  - Does a pedestrian carry an umbrella?
+  - Does a car tow a trailer?
+  - Does the driver sound the horn?
+  - Does a car explode?
+  - Does a truck block the junction?
+  - Is the traffic light green?
+  - Does a car mount the kerb?
+  - Does a pedestrian wave at the driver?
+  - Is a car's door open?
+  - Does a car ignore a stop sign?
+  - Are there roadworks?
+  - Does a car skid?
+  - Does a truck jackknife?
+  - Does a car cut in front of another?
+  - Is a car tailgating?

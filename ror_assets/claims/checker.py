@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
 
-from ror_assets.claims.reader import Reader
+from ror_assets.claims.reader import Entailment, Reader
 from ror_assets.claims.statements import Span, span_of, untimed
 from ror_assets.claims.states import STATES, State, Subject, alternatives, facts_on, state_of, subject_of
 from ror_assets.perception.facts import NONE
@@ -41,9 +41,11 @@ _UNIVERSAL = re.compile(
 # The entailment model alone takes a swerve or an overtaking for a collision, so the claim must also speak of one.
 _IMPACT = re.compile(
     r"(?i)\b(?:colli[ds]|crash|smash|accident|impact|contact|hit|str[iu]c?k|ram(?:s|med|ming)?\b|bump|knock|rear-end"
-    r"|sideswip|r[au]n(?:s|ning)? (?:over|into))"
+    r"|sideswip|t-bon|r[au]n(?:s|ning)? (?:over|into))"
 )
-_NO_COLLISION = next(state for state in STATES["collision"] if state.value == NONE)
+*_COLLISIONS, _NO_COLLISION = STATES["collision"]
+# These speak for a claim only by entailing it. That a car is in view, and no bus, does not show that a car is on fire.
+_SIGHTINGS: tuple[Subject, ...] = ("road user", "hazard")
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,11 @@ class Checker:
                     least = _CLOSE_WEIGHT
                 continue
             bearing, found = self._on_subject(claim, its)
-            if bearing >= _DECISIVE and self._settles(claim, [*STATES[subject], *map(state_of, its)]):
+            settled = self._settles(claim, [*STATES[subject], *map(state_of, its)])
+            if settled and bearing >= _DECISIVE:
                 return found
+            if not settled and subject in _SIGHTINGS and found.probability > 0.5:
+                continue
             if weight * bearing > strength:
                 best, strength = found, weight * bearing
         if strength < _LEAST_BEARING:
@@ -139,11 +144,15 @@ class Checker:
         """Whether there being no collision would make the claim true, or false."""
         if not _IMPACT.search(claim):
             return False
-        (if_none,) = self.reader.entailment([_NO_COLLISION.premise], claim)
-        return if_none.entails >= _DECISIVE or (
-            if_none.contradicts >= _DECISIVE
-            and self.reader.entailment([claim], "There is a collision.")[0].entails >= _DECISIVE
-        )
+        return self._needs_collision(claim) or self._settles(claim, [_NO_COLLISION])
+
+    def _needs_collision(self, claim: str) -> bool:
+        """Whether the claim cannot be true without a collision."""
+        if not _IMPACT.search(claim):
+            return False
+        *if_one, if_none = self.reader.entailment([one.premise for one in (*_COLLISIONS, _NO_COLLISION)], claim)
+        agrees = if_none.contradicts >= _DECISIVE or all(one.entails >= _DECISIVE for one in if_one)
+        return agrees and self.reader.entailment([claim], "There is a collision.")[0].entails >= _DECISIVE
 
     def _settles(self, claim: str, states: Sequence[State]) -> bool:
         readings = self.reader.entailment([state.premise for state in states], claim)
@@ -172,6 +181,9 @@ class Checker:
         instead = alternatives(fact)
         states = list(dict.fromkeys([state_of(fact), *instead, *STATES[subject_of(fact)]]))
         readings = dict(zip(states, self.reader.entailment([one.premise for one in states], claim), strict=True))
+        if fact.topic == "collision" and self._needs_collision(claim):
+            # The model can read "no collision occurs" as entailing "they make contact", for the words' likeness.
+            readings |= {state: Entailment(0.0, 1.0) for state in states if state.value == NONE}
 
         def holds(state: State, rivals: Sequence[State]) -> float:
             # A state that leaves a claim open, where its rivals rule it out, speaks for it.

@@ -151,6 +151,11 @@ WALKER = [seen("road user", "pedestrian"), seen("crossing", "from the left")]
         ("Is anyone run over?", [CALM, *WALKER], False),
         ("Does the car hit a pedestrian?", [seen("collision", "ego", "pedestrian"), *WALKER], True),
         ("Does the car hit a pedestrian?", [seen("collision", "collision", "car", "bus"), *WALKER], False),
+        ("Do the vehicles make contact?", [CALM], False),
+        ("Do the vehicles make contact?", [CRASH], True),
+        ("Do any two road users make contact?", [CALM], False),
+        ("Do any two road users make contact?", [CRASH], True),
+        ("Is a car T-boned?", [CALM, seen("road user", "car")], False),
         ("Is a collision narrowly avoided?", [CALM, NEAR_MISS], True),
         ("Is there a near miss?", [CALM, BRAKING], False),
         ("Does the car brake hard?", [CALM, NEAR_MISS], False),
@@ -159,6 +164,15 @@ WALKER = [seen("road user", "pedestrian"), seen("crossing", "from the left")]
 )
 def test_the_real_models_take_no_event_for_one_of_another_kind(real_checker, question, facts, yes):
     assert (outcome_support(real_checker, question, (), facts)["Yes"].probability > 0.5) == yes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("question", ["Does a car catch fire?", "Does a truck overturn?", "Does a police car arrive?"])
+def test_that_someone_is_in_view_does_not_show_what_they_do(real_checker, question):
+    facts = [CALM, seen("road user", "car"), seen("road user", "lorry")]
+    support = outcome_support(real_checker, question, (), facts)["Yes"]
+    assert (support.probability, support.fact) == (0.5, None)
+    assert outcome_support(real_checker, "Is there a truck?", (), facts)["Yes"].probability > 0.8
 
 
 def test_every_value_that_perception_reports_can_be_read():
