@@ -3,12 +3,14 @@
 Only spellings are repaired, where evidence has settled what was meant. What needs a look at the video is left.
 """
 
+import filecmp
 import json
 import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -81,9 +83,23 @@ def write_repaired(
             repair.times |= needed.times
             repair.intervals |= needed.intervals
             repaired.append(item.item_id)
-    for file in files:
-        _write_copy(file, folder / file.name, repairs[printable(file.name)], columns)
+    with TemporaryDirectory() as drafts:
+        for file in files:
+            _write_copy(file, Path(drafts, file.name), repairs[printable(file.name)], columns)
+        _deliver({Path(drafts, file.name): folder / file.name for file in files})
     return repaired
+
+
+def _deliver(copies: Mapping[Path, Path]) -> None:
+    """All or none. People go on repairing the copies by hand, so one that differs is never replaced."""
+    for draft, copy in copies.items():
+        if copy.exists() and not filecmp.cmp(draft, copy, shallow=False):
+            raise RorError(
+                f"{copy} differs from the new copy, and may hold your edits. Delete it, or give --fixed another folder."
+            )
+    for draft, copy in copies.items():
+        with atomic_file(copy) as target:
+            shutil.copyfile(draft, target)
 
 
 def _video_repairs(raw: Sequence[RawItem], duration: float | None) -> list[tuple[RawItem, _Repair]]:
@@ -123,8 +139,7 @@ def _respelt_interval(item: Item, duration: float | None) -> dict[str, str]:
 
 def _write_copy(file: Path, copy: Path, repairs: Mapping[str, _Repair], columns: Columns) -> None:
     if not repairs:
-        with atomic_file(copy) as draft:
-            shutil.copyfile(file, draft)
+        shutil.copyfile(file, copy)
     elif is_parquet(file):
         rows = read_parquet(file)
         _repair(table_entries(file, rows, columns), repairs)

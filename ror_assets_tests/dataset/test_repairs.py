@@ -50,6 +50,16 @@ def test_a_table_is_repaired_and_the_originals_are_never_overwritten(ror, tmp_pa
     assert "would be overwritten" in ror("audit", tmp_path, "--fixed", tmp_path).err
 
 
+def test_a_copy_that_was_edited_since_is_kept(ror, tmp_path):
+    (tmp_path / "b.json").write_text(json.dumps(ITEMS[:2]))
+    assert [ror("audit", tmp_path, "--fixed", tmp_path / "fixed").code for _ in range(2)] == [0, 0]
+    edited = (tmp_path / "fixed/b.json").read_text().replace('"No"', '"Yes"')
+    (tmp_path / "fixed/b.json").write_text(edited)
+    (tmp_path / "a.json").write_text(json.dumps(ITEMS[2:]))
+    assert "may hold your edits" in " ".join(ror("audit", tmp_path, "--fixed", tmp_path / "fixed").err.split())
+    assert {file.name: file.read_text() for file in (tmp_path / "fixed").iterdir()} == {"b.json": edited}
+
+
 def test_a_video_is_left_alone_if_a_repair_would_change_how_its_other_times_read(ror, tmp_path):
     traces = ["At 00:21:80 it brakes.", "At 00:07:46 it turns.", "At 00:09:10 it stops, or at 09:10."]
     (tmp_path / "x.json").write_text(json.dumps([ITEMS[1] | {"reasoning": trace} for trace in traces]))
