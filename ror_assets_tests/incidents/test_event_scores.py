@@ -69,3 +69,10 @@ def test_a_miss_and_a_false_alarm_do_not_undo_the_hit_between_them(score):
         "video,crash,contact_seconds\na,1,10\na,1,40\n", "video,kind,contact_seconds\na,accident,39.8\na,accident,70\n"
     )
     assert (scores["found_within_1_s"]["count"], scores["extra_accidents"]) == (1, 1)
+
+
+def test_a_share_is_printed_on_one_line(ror, tmp_path):
+    (tmp_path / "labels.csv").write_text("video,crash\na.mp4,1\nb.mp4,1\nc.mp4,1\n")
+    (tmp_path / "events.csv").write_text(EVENTS)
+    printed = ror("score", tmp_path / "labels.csv", tmp_path / "events.csv").out
+    assert {"found 2 of 3 (67%)", "in_place -"} <= {" ".join(line.split()) for line in printed.splitlines()}

@@ -26,10 +26,24 @@ def score(
 
     if as_json:
         print_json(scoring.score(gold, submission, board=board, allow_missing=allow_missing, project=project))
-    elif board is None and (is_event_sheet(submission) or is_report_sheet(gold)):
+    elif board is None and is_event_sheet(submission):
+        _show_events(scoring.score(gold, submission, allow_missing=allow_missing))
+    elif board is None and is_report_sheet(gold):
         _show_reports(scoring.score(gold, submission, allow_missing=allow_missing))
     else:
         _show_answers(*scoring.scored_files(gold, [submission], board, allow_missing, project))
+
+
+def _show_events(measures: dict[str, Any]) -> None:
+    def cell(value: Any) -> object:
+        if not isinstance(value, dict):
+            return value
+        return f"{value['count']} of {value['of']} ({value['count'] / value['of']:.0%})" if value["of"] else None
+
+    notes = measures.pop("notes")
+    print_table(("Measure", "Result"), ((name, cell(value)) for name, value in measures.items()))
+    for note in notes:
+        stdout.print(note)
 
 
 def _show_reports(metrics: dict[str, Any]) -> None:
