@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from benchmarks.harness import data_folder
-from ror_assets.desk.pack.blurring import patches_over, to_hide
-from ror_assets.desk.pack.following import follow
-from ror_assets.perception.eyes import Eyes, Look
+from ror_assets.incidents.desk.pack.blurring import patches_over, to_hide
+from ror_assets.incidents.desk.pack.following import follow
+from ror_assets.perception.networks.eyes import Eyes, Look
 from ror_assets.perception.records import Box
 from ror_assets.project.settings.incident_log import LogSettings
 from ror_assets.project.settings.perception import PerceptionSettings

@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
 
-from ror_assets.desk.app import create_app
 from ror_assets.files import digest
-from ror_assets.incidents.events import Event
+from ror_assets.incidents.desk.app import create_app
+from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.log.intake import Findings, take_in
 from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.incidents.pages.outputs import write_outputs
 from ror_assets.incidents.vocabulary import LABELS, SEVERITIES
 from ror_assets.perception.records import Party
-from ror_assets.reports.incident_outputs import write_outputs
 from ror_assets.video.records import Video
 
 

@@ -17,12 +17,6 @@ from typing import get_args
 
 from benchmarks.harness import data_folder
 from benchmarks.reading import QUESTIONS
-from ror_assets.answering.blind import blind_candidates
-from ror_assets.answering.observer.casebook import write_casebook
-from ror_assets.answering.observer.specialist import observe
-from ror_assets.answering.records import Subsets
-from ror_assets.claims.checker import Checker
-from ror_assets.claims.reader import ModelReader
 from ror_assets.cli.output import print_table
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.groups import links_of
@@ -36,6 +30,12 @@ from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.inputs import Inputs
 from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.reader import ModelReader
+from ror_assets.reasoning.records import Subsets
+from ror_assets.reasoning.specialists.blind import blind_candidates
+from ror_assets.reasoning.specialists.observer.casebook import write_casebook
+from ror_assets.reasoning.specialists.observer.specialist import observe
 from ror_assets.scoring.bertscore import BertScore
 from ror_assets.scoring.tar import score_answers, summarise
 from ror_assets.tables import read_records

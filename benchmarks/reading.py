@@ -13,14 +13,14 @@ from statistics import fmean
 
 import yaml
 
-from ror_assets.claims.checker import Checker
-from ror_assets.claims.outcomes import outcome_support
-from ror_assets.claims.reader import ModelReader
 from ror_assets.cli.output import print_table
 from ror_assets.perception.facts import sentence
 from ror_assets.perception.records import Fact, Party, Topic
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.outcomes import outcome_support
+from ror_assets.reasoning.claims.reader import ModelReader
 
 _SETS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 UNMEASURED: list[str] = _SETS.pop("unmeasured")

@@ -14,16 +14,6 @@ from pathlib import Path
 from typing import get_args
 
 from benchmarks.observing import load, split
-from ror_assets.answering.bias import bias_report
-from ror_assets.answering.blind import blind_candidates
-from ror_assets.answering.calibration import fit
-from ror_assets.answering.lessons import lessons_for
-from ror_assets.answering.observer.casebook import write_casebook
-from ror_assets.answering.records import Candidate, Subsets, Verdict
-from ror_assets.answering.routing import routing_table
-from ror_assets.answering.stages import Answerer, Stages
-from ror_assets.claims.checker import Checker
-from ror_assets.claims.reader import ModelReader
 from ror_assets.cli.output import print_table
 from ror_assets.dataset.items import Item, Split
 from ror_assets.dataset.tasks import task_of
@@ -33,12 +23,22 @@ from ror_assets.project.settings.answering import OBSERVE, ONLY
 from ror_assets.project.settings.facts import Sees
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.reader import ModelReader
+from ror_assets.reasoning.judge.bias import bias_report
+from ror_assets.reasoning.judge.calibration import fit
+from ror_assets.reasoning.judge.routing import routing_table
+from ror_assets.reasoning.records import Candidate, Subsets, Verdict
+from ror_assets.reasoning.specialists.blind import blind_candidates
+from ror_assets.reasoning.specialists.lessons import lessons_for
+from ror_assets.reasoning.specialists.observer.casebook import write_casebook
+from ror_assets.reasoning.stages import Answerer, Stages
+from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.scoring.bertscore import BertScore
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.scoring.tar import oracle_scores, score_answers, summarise
 from ror_assets.tables import read_records
-from ror_assets.training.trainer import train_adapter
 from ror_assets.video.records import Clip
 from ror_assets.vlm.backends import open_model
 

@@ -24,8 +24,8 @@ from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.project.stores import Stores
-from ror_assets.training.lessons import Lesson, Target
-from ror_assets.training.trainer import train_adapter
+from ror_assets.reasoning.training.lessons import Lesson, Target
+from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.video.frames import decode_clip
 from ror_assets.video.library import find_videos
 from ror_assets.video.records import Clip
@@ -77,7 +77,7 @@ def _import_libraries() -> None:
     import transformers.models.smolvlm.modeling_smolvlm
     import transformers.models.smolvlm.processing_smolvlm  # noqa: F401
 
-    import ror_assets.training.loop  # noqa: F401
+    import ror_assets.reasoning.training.loop  # noqa: F401
 
 
 def product(lesson: Lesson, epochs: int) -> Outcome:

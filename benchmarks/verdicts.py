@@ -19,9 +19,9 @@ from benchmarks.incidents.clips import Clip, labelled_clips
 from benchmarks.incidents.fitting import fitted, folds
 from ror_assets.cli.output import print_table
 from ror_assets.incidents.log.verdicts import Fit, Verdict, hold_trial, what_is_lacking
-from ror_assets.perception.collisions import crashes
-from ror_assets.perception.eyes import Eyes
+from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.records import Moment, Seen
+from ror_assets.perception.rules.collisions import crashes
 from ror_assets.perception.score import SHIPPED, EventScore, risk
 from ror_assets.perception.watcher import Watcher
 from ror_assets.project.settings.incidents import IncidentSettings

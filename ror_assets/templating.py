@@ -12,5 +12,5 @@ _TEMPLATES = Environment(
 
 
 def render(template: str, /, **values: object) -> str:
-    """Fill a template such as `traces/prompts/whole.jinja`. In `.html` files every value is escaped."""
+    """Fill a template such as `reasoning/traces/prompts/whole.jinja`. In `.html` files every value is escaped."""
     return _TEMPLATES.get_template(template).render(values).strip()

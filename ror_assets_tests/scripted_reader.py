@@ -2,10 +2,10 @@
 
 import re
 
-from ror_assets.claims.checker import Checker
-from ror_assets.claims.reader import Entailment
-from ror_assets.claims.states import STATES
 from ror_assets.perception.records import Fact
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.reader import Entailment
+from ror_assets.reasoning.claims.states import STATES
 
 # What a text speaks of, and then which state it asserts. The first pattern that matches decides.
 _MEANINGS = [

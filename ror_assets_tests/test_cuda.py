@@ -4,15 +4,15 @@ from functools import cache
 
 import pytest
 
-from ror_assets.planning.demand import Asked, Demand
-from ror_assets.planning.trial import Trial
+from ror_assets.preflight.planning.demand import Asked, Demand
+from ror_assets.preflight.planning.trial import Trial
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.training.lessons import Lesson, Target
+from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.scoring.bertscore import BertScore
-from ror_assets.training.lessons import Lesson, Target
-from ror_assets.training.trainer import train_adapter
 from ror_assets.vlm.backends import open_model
 from ror_assets.vlm.interface import Batch, Choice, Request, Sampling
 from ror_assets.vlm.sampling import as_advised

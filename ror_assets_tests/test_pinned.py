@@ -13,9 +13,9 @@ from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.project.stores import Stores
-from ror_assets.training import jobs
-from ror_assets.training.lessons import Lesson, Target
-from ror_assets.training.trainer import train_adapter
+from ror_assets.reasoning.training import jobs
+from ror_assets.reasoning.training.lessons import Lesson, Target
+from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.video import records
 from ror_assets.video.frames import decode_clip
 from ror_assets.video.probe import probe

@@ -12,8 +12,8 @@ from benchmarks.incidents.clips import Clip, labelled_clips
 from benchmarks.incidents.fitting import fitted, folds
 from benchmarks.incidents.table import Outcome, column, fixed_guess, scores, shown
 from ror_assets.cli.output import print_table
-from ror_assets.incidents.measured import events_of
-from ror_assets.perception.eyes import Eyes
+from ror_assets.incidents.events.measured import events_of
+from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.records import Seen
 from ror_assets.perception.score import SHIPPED, EventScore
 from ror_assets.perception.watcher import Watcher

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ror_assets.dataset.intake import read_annotations
 from ror_assets.dataset.sheets import read_sheet
-from ror_assets.incidents.labels import Labelled, read_labels
+from ror_assets.incidents.events.labels import Labelled, read_labels
 from ror_assets.video.probe import probe
 from ror_assets.video.records import Video
 

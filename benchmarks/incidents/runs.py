@@ -16,9 +16,9 @@ import psutil
 from benchmarks.incidents.clips import Clip
 from benchmarks.incidents.table import Outcome, shown
 from ror_assets.dataset.items import by_video
-from ror_assets.incidents.event_scores import score_events
-from ror_assets.incidents.events import Event
-from ror_assets.incidents.labels import Crash, Labelled
+from ror_assets.incidents.events.labels import Crash, Labelled
+from ror_assets.incidents.events.records import Event
+from ror_assets.incidents.events.scores import score_events
 from ror_assets.perception.records import CrashRisk
 from ror_assets.tables import read_records
 from ror_assets.video.frames import stream_images

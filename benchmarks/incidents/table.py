@@ -8,9 +8,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks.incidents.clips import Clip
-from ror_assets.incidents.event_scores import EventScores, Share, auc, score_events
-from ror_assets.incidents.events import Event
-from ror_assets.incidents.labels import Crash
+from ror_assets.incidents.events.labels import Crash
+from ror_assets.incidents.events.records import Event
+from ror_assets.incidents.events.scores import EventScores, Share, auc, score_events
 
 NOT_MEASURED = "-"
 

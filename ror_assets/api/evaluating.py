@@ -16,7 +16,7 @@ from ror_assets.defs.untuned.answers import submission_files
 from ror_assets.defs.untuned.results import read_metrics
 from ror_assets.files import digest
 from ror_assets.project.config import point_project
-from ror_assets.reports.significance import OVERALL, SignificanceRow
+from ror_assets.reasoning.pages.significance import OVERALL, SignificanceRow
 from ror_assets.tables import read_records
 
 

@@ -13,9 +13,9 @@ from ror_assets.project.problems import suggest
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ror_assets.answering.system import Answer
     from ror_assets.api.results import RunResult
-    from ror_assets.planning.plan import Plan
+    from ror_assets.preflight.planning.plan import Plan
+    from ror_assets.reasoning.system import Answer
     from ror_assets.registry.promotion import Decision
 
 
@@ -49,7 +49,7 @@ class ProjectFolder:
     def plan(self, *assets: str | Iterable[str]) -> "Plan":
         """What `run` would do, with its requests, tokens, time and cost. No model is loaded or asked."""
         from ror_assets.defs.rehearsal import rehearse
-        from ror_assets.planning.plan import plan_from
+        from ror_assets.preflight.planning.plan import plan_from
 
         with rehearse(load_project(self.root), _names(assets)) as rehearsal:
             return plan_from(rehearsal)
@@ -66,7 +66,7 @@ class ProjectFolder:
 
     def ask(self, video: PathLike, questions: str | Iterable[str]) -> list["Answer"]:
         """The champion's answer to each question about the video, in their order."""
-        from ror_assets.answering.system import ask
+        from ror_assets.reasoning.system import ask
         from ror_assets.registry.systems import fetch_champion
 
         project = load_project(self.root)
@@ -76,9 +76,9 @@ class ProjectFolder:
     def export(self, specialist: str, out: PathLike) -> Path:
         """Bring a specialist's adapter up to date, and write it to a new folder in PEFT's format, with a model card."""
         from ror_assets.defs.training.views import Trained, rounds
+        from ror_assets.reasoning.training.adapters import read_adapter
+        from ror_assets.reasoning.training.exporting import export_adapter
         from ror_assets.tables import read_records
-        from ror_assets.training.adapters import read_adapter
-        from ror_assets.training.exporting import export_adapter
 
         project = load_project(self.root)
         recipe, assets = project.recipe, rounds(project.recipe)[-1].adapters

@@ -8,10 +8,10 @@ from typing import Any, NotRequired, TypedDict
 from pydantic_core import from_json
 
 from ror_assets.defs.incidents.scores import SCORES_FILE, WINNER_FILE
+from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.operations.assets import DECISION_FILE
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.incidents.vocabulary import DETECTIONS
-from ror_assets.lineage.stamps import read_stamp
 from ror_assets.project.layout import INCIDENT_FILES, Project
 from ror_assets.registry.promotion import Decision, read_decision
 from ror_assets.tables import read_records, read_rows

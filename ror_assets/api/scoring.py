@@ -7,8 +7,8 @@ from typing import Any
 from ror_assets.api.paths import PathLike, as_path, as_paths
 from ror_assets.boards.loading import find_board
 from ror_assets.errors import RorError
-from ror_assets.incidents.labels import is_event_sheet
-from ror_assets.incidents.sheet import is_report_sheet, read_reports
+from ror_assets.incidents.captions.sheet import is_report_sheet, read_reports
+from ror_assets.incidents.events.labels import is_event_sheet
 from ror_assets.project.config import inputs_in
 from ror_assets.scoring.submission import ScoredSubmission, official_bertscore, score_submissions
 
@@ -26,11 +26,11 @@ def score(
     `allow_missing` scores only the items that have a row. `project`, if it is one, gives the board and the columns.
     """
     if board is None and is_event_sheet(as_path(submission)):
-        from ror_assets.incidents.event_scores import score_event_file
+        from ror_assets.incidents.events.scores import score_event_file
 
         return score_event_file(as_path(gold), as_path(submission), allow_missing)
     if board is None and is_report_sheet(as_path(gold)):
-        from ror_assets.incidents.scores import score_reports
+        from ror_assets.incidents.captions.scores import score_reports
 
         return score_reports(read_reports(as_path(gold)), read_reports(as_path(submission)), allow_missing)
     (scored,) = scored_files(gold, [submission], board, allow_missing, project)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ror_assets.cli.output import print_table, stdout
-from ror_assets.planning.plan import Figures, Plan
+from ror_assets.preflight.planning.plan import Figures, Plan
 from ror_assets.progress import duration
 
 _SECONDS_WORTH_A_ROW = 5

@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ror_assets.defs.rehearsal import rehearse
-from ror_assets.doctor.machine import gib
-from ror_assets.planning.demand import Demand
-from ror_assets.planning.plan import Plan, plan_from
-from ror_assets.planning.trial import Measurement, Trial
+from ror_assets.preflight.doctor.machine import gib
+from ror_assets.preflight.planning.demand import Demand
+from ror_assets.preflight.planning.plan import Plan, plan_from
+from ror_assets.preflight.planning.trial import Measurement, Trial
 from ror_assets.progress import duration
 from ror_assets.project.layout import Project
 from ror_assets.sample.dataset import write_sample

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import dagster as dg
 
+from ror_assets.defs.lineage.graph import Graph
+from ror_assets.defs.lineage.sources import Listing, listing
 from ror_assets.errors import RorError
 from ror_assets.files import digest
-from ror_assets.lineage.graph import Graph
-from ror_assets.lineage.sources import Listing, listing
 from ror_assets.project.config import load_project
 from ror_assets.project.layout import CONFIG_FILE, Project
 

@@ -15,6 +15,10 @@ import dagster as dg
 from ror_assets.defs.automation import jobs_for, nightly_schedule, sensors_for
 from ror_assets.defs.declaring import GPUS_TAG, ON_REQUEST, SHARDED_TAG, SWITCHED_OFF
 from ror_assets.defs.engines import executor_for
+from ror_assets.defs.lineage.code import code_digest
+from ror_assets.defs.lineage.graph import Graph, Node
+from ror_assets.defs.lineage.sources import Source
+from ror_assets.defs.lineage.upgrades import retraining_warnings
 from ror_assets.defs.own_assets import OWN_GROUP, own_modules, written_file
 from ror_assets.defs.queries import query_assets
 from ror_assets.defs.resources import resources_for
@@ -22,10 +26,6 @@ from ror_assets.defs.shards import sharded
 from ror_assets.defs.standing_in import Found, evaluation_graph
 from ror_assets.errors import RorError
 from ror_assets.files import digest
-from ror_assets.lineage.code import code_digest
-from ror_assets.lineage.graph import Graph, Node
-from ror_assets.lineage.sources import Source
-from ror_assets.lineage.upgrades import retraining_warnings
 from ror_assets.project.layout import Project
 
 _NO_GROUP = "default"

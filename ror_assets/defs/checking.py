@@ -9,8 +9,8 @@ import dagster as dg
 from filelock import FileLock
 
 from ror_assets.defs.freshness import call, with_context_and_tables
+from ror_assets.defs.lineage.stamps import read_stamp, write_stamp
 from ror_assets.errors import RorError
-from ror_assets.lineage.stamps import read_stamp, write_stamp
 from ror_assets.progress import notice
 from ror_assets.project.layout import Project
 

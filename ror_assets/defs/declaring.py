@@ -10,9 +10,9 @@ from typing import Any
 from ror_assets.boards.board import Board
 from ror_assets.boards.loading import board_identity
 from ror_assets.defs.cluster import QUEUES
+from ror_assets.defs.lineage.code import code_digest
+from ror_assets.defs.lineage.sources import content_of
 from ror_assets.files import digest
-from ror_assets.lineage.code import code_digest
-from ror_assets.lineage.sources import content_of
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.perception import PerceptionSettings

@@ -16,15 +16,15 @@ from pydantic_core import from_json
 
 from ror_assets.defs.gpus import own_gpus
 from ror_assets.defs.instance import FROM_COMMAND_LINE
+from ror_assets.defs.lineage import stamps
+from ror_assets.defs.lineage.graph import Node
+from ror_assets.defs.lineage.sources import statuses
+from ror_assets.defs.lineage.stamps import Stamp
+from ror_assets.defs.lineage.upgrades import retraining_warnings, store_formats
 from ror_assets.defs.metadata import asset_metadata
 from ror_assets.defs.resources import Making, Tables
 from ror_assets.errors import RorError, full_disk_explained, some
 from ror_assets.files import write_json
-from ror_assets.lineage import stamps
-from ror_assets.lineage.graph import Node
-from ror_assets.lineage.sources import statuses
-from ror_assets.lineage.stamps import Stamp
-from ror_assets.lineage.upgrades import retraining_warnings, store_formats
 from ror_assets.progress import console, heard_notices, notice
 from ror_assets.project.formats import note_format
 from ror_assets.project.layout import Project

@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 
 from ror_assets.defs.build import Declared, declare
 from ror_assets.defs.instance import FROM_COMMAND_LINE, close_killed_runs, close_runs_of_a_dead_ui, open_instance
+from ror_assets.defs.lineage.graph import Graph, Node
+from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
+from ror_assets.defs.lineage.upgrades import retraining_warnings
 from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_space
 from ror_assets.files import digest
-from ror_assets.lineage.graph import Graph, Node
-from ror_assets.lineage.stamps import fresh_stamp, read_stamp
-from ror_assets.lineage.upgrades import retraining_warnings
 from ror_assets.progress import console, notice
 from ror_assets.project.config import load_project, upgrade_advice
 from ror_assets.project.formats import note_format

@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 import pyarrow.parquet as pq
 
-from ror_assets.lineage.stamps import Stamp
+from ror_assets.defs.lineage.stamps import Stamp
 from ror_assets.project.layout import Project
 
 PREVIEW = "preview shows"

@@ -13,11 +13,11 @@ import sqlglot
 from sqlglot import exp
 
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.graph import Node
 from ror_assets.defs.own_assets import OWN_GROUP
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
 from ror_assets.files import digest
-from ror_assets.lineage.graph import Node
 from ror_assets.project.layout import Project
 from ror_assets.project.problems import suggest
 from ror_assets.project.shipped import QUERIES

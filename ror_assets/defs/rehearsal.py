@@ -14,13 +14,13 @@ from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.build import declare
 from ror_assets.defs.launch import bring_up_to_date, default_assets
+from ror_assets.defs.lineage.graph import Graph, Node
+from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
 from ror_assets.defs.stand_ins import NoRegistry, Recording, StandInModels
 from ror_assets.defs.trials import ANNOTATIONS, CLIPS, TEST_QUESTIONS, edited_tables
-from ror_assets.lineage.graph import Graph, Node
-from ror_assets.lineage.stamps import fresh_stamp, read_stamp
-from ror_assets.planning.demand import Rehearsal, Scale
-from ror_assets.planning.sample import TEST, Member, Sample
-from ror_assets.planning.side_project import side_project
+from ror_assets.preflight.planning.demand import Rehearsal, Scale
+from ror_assets.preflight.planning.sample import TEST, Member, Sample
+from ror_assets.preflight.planning.side_project import side_project
 from ror_assets.progress import console, silence
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.tables import read_records

@@ -12,24 +12,24 @@ import dagster as dg
 import pyarrow as pa
 from pydantic import PrivateAttr
 
-from ror_assets.claims.checker import Checker
-from ror_assets.claims.reader import ModelReader, Reader
+from ror_assets.defs.lineage.graph import Graph
+from ror_assets.defs.lineage.stamps import Stamp, is_intact, read_stamp
 from ror_assets.errors import RorError
 from ror_assets.files import seed_for
-from ror_assets.lineage.graph import Graph
-from ror_assets.lineage.stamps import Stamp, is_intact, read_stamp
 from ror_assets.perception.score import SHIPPED, EventScore
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.settings.training import TrainingSettings
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.reader import ModelReader, Reader
+from ror_assets.reasoning.training.adapters import Adapter
+from ror_assets.reasoning.training.lessons import Lesson
 from ror_assets.registry.adapters import log_adapter
 from ror_assets.registry.tracking import Registry, local_identity
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.tables import read_records, read_table, write_records, write_table
-from ror_assets.training.adapters import Adapter
-from ror_assets.training.lessons import Lesson
 from ror_assets.video import catalogue
 from ror_assets.video.records import Video
 from ror_assets.vlm import backends
@@ -39,7 +39,7 @@ from ror_assets.vlm.reply_store import StoredModel
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ror_assets.perception.eyes import Eyes
+    from ror_assets.perception.networks.eyes import Eyes
     from ror_assets.perception.watcher import Watcher
 
 Record = TypeVar("Record")
@@ -201,7 +201,7 @@ class Models(dg.ConfigurableResource):
         settings: TrainingSettings,
         folder: Path,
     ) -> Adapter:
-        from ror_assets.training.trainer import train_adapter
+        from ror_assets.reasoning.training.trainer import train_adapter
 
         project = self.project
         return train_adapter(lessons, validation, model, settings, project.stores, folder, project.recipe.seed)
@@ -215,7 +215,7 @@ class Models(dg.ConfigurableResource):
         self._counts.update({"looks at frames": eyes.asked, "stored looks used": eyes.reused})
 
     def eyes(self, settings: PerceptionSettings) -> "Eyes":
-        from ror_assets.perception.eyes import Eyes
+        from ror_assets.perception.networks.eyes import Eyes
 
         return Eyes(settings.matcher, settings.detector, self.project.stores)
 

@@ -8,26 +8,26 @@ from typing import Any
 
 import dagster as dg
 
-from ror_assets.claims.reader import Reader
 from ror_assets.defs.resources import Mlflow, Models
 from ror_assets.defs.training.views import Trained
 from ror_assets.perception.score import SHIPPED, EventScore
 from ror_assets.perception.watcher import Watcher
-from ror_assets.planning.demand import Demand, EncoderDemand
-from ror_assets.planning.encoders import StandInReader, StandInScorer
-from ror_assets.planning.stand_ins import STEPS_TO_LEARN_FORM, StandIn, stand_in_adapter
-from ror_assets.planning.watching import StandInEyes, StandInWatcher
+from ror_assets.preflight.planning.demand import Demand, EncoderDemand
+from ror_assets.preflight.planning.encoders import StandInReader, StandInScorer
+from ror_assets.preflight.planning.stand_ins import STEPS_TO_LEARN_FORM, StandIn, stand_in_adapter
+from ror_assets.preflight.planning.watching import StandInEyes, StandInWatcher
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.claims.reader import Reader
+from ror_assets.reasoning.training.adapters import Adapter
+from ror_assets.reasoning.training.lessons import Lesson
+from ror_assets.reasoning.training.schedule import plan_steps
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.tables import read_records
-from ror_assets.training.adapters import Adapter
-from ror_assets.training.lessons import Lesson
-from ror_assets.training.schedule import plan_steps
 from ror_assets.vlm import backends
 from ror_assets.vlm.interface import Model
 from ror_assets.vlm.reply_store import StoredModel

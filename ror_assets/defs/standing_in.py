@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from ror_assets.lineage.sources import Source
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.project.layout import Project
 
 Found = tuple[str, object]

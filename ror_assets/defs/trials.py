@@ -13,8 +13,8 @@ from ror_assets.defs.data.splitting import read_ledger
 from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.resources import Record, Tables
 from ror_assets.errors import RorError
-from ror_assets.planning.selection import few_videos, of_every_length
-from ror_assets.planning.side_project import side_project
+from ror_assets.preflight.planning.selection import few_videos, of_every_length
+from ror_assets.preflight.planning.side_project import side_project
 from ror_assets.progress import notice
 from ror_assets.project.layout import Project
 

@@ -1,1 +1,1 @@
-"""Incident reports from bare dashcam clips."""
+"""The second job: from bare video to a signed-off incident report."""

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ror_assets.perception.collisions import cue_of, one_crash, two_meet
-from ror_assets.perception.eyes import Eyes, Look
+from ror_assets.perception.networks.eyes import Eyes, Look
 from ror_assets.perception.pictures import square_around
 from ror_assets.perception.records import Camera, Cue, Impact, Moment, Motion, Spot, Track
+from ror_assets.perception.rules.collisions import cue_of, one_crash, two_meet
+from ror_assets.perception.scene.tracks import VEHICLES
 from ror_assets.perception.score import EventScore, risk
-from ror_assets.perception.tracks import VEHICLES
 from ror_assets.video.records import Video
 
 _CRASH = (

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from scipy.special import softmax
 
-from ror_assets.perception.eyes import Eyes, Look
+from ror_assets.perception.networks.eyes import Eyes, Look
 from ror_assets.perception.pictures import Vectors, square_around
 from ror_assets.perception.records import Box, Kind, Party, Spot, Track
-from ror_assets.perception.tracks import VEHICLES
+from ror_assets.perception.scene.tracks import VEHICLES
 from ror_assets.video.records import Video
 
 _COLOURS = ("white", "black", "grey", "red", "blue", "green", "yellow", "orange")

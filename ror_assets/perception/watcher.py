@@ -11,15 +11,10 @@ from pydantic import TypeAdapter
 
 from ror_assets.errors import RorError
 from ror_assets.files import digest, write_bytes
-from ror_assets.perception import near_misses
-from ror_assets.perception.collisions import crashes, cue_of
-from ror_assets.perception.eyes import Eyes, Look
 from ror_assets.perception.moments import contact_time, driving_moments, standing_moments
-from ror_assets.perception.motion import measure_motion
+from ror_assets.perception.networks.eyes import Eyes, Look
 from ror_assets.perception.parties import between, described, nearest_two, party
-from ror_assets.perception.path import in_the_way
 from ror_assets.perception.pictures import square_around
-from ror_assets.perception.points import follow, grey_frames
 from ror_assets.perception.records import (
     FEWEST_FRAMES,
     Box,
@@ -33,9 +28,14 @@ from ror_assets.perception.records import (
     Spot,
     Track,
 )
-from ror_assets.perception.scene import guess_camera, read_scene
+from ror_assets.perception.rules import near_misses
+from ror_assets.perception.rules.collisions import crashes, cue_of
+from ror_assets.perception.rules.path import in_the_way
+from ror_assets.perception.scene.conditions import guess_camera, read_scene
+from ror_assets.perception.scene.motion import measure_motion
+from ror_assets.perception.scene.points import follow, grey_frames
+from ror_assets.perception.scene.tracks import track
 from ror_assets.perception.score import SHIPPED, EventScore
-from ror_assets.perception.tracks import track
 from ror_assets.progress import meter
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores

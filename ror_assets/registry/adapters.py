@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ror_assets.files import flatten, folder_digest
+from ror_assets.reasoning.training.adapters import Adapter
 from ror_assets.registry.tracking import Registry
-from ror_assets.training.adapters import Adapter
 
 ARTIFACT = "adapter"
 

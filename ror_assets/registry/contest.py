@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ror_assets.answering.senses import Senses
-from ror_assets.answering.stages import OpenModel
-from ror_assets.answering.system import answer_with
-from ror_assets.answering.windows import Window
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.sources import NO_LINKS, source_groups
 from ror_assets.project.layout import Project
+from ror_assets.reasoning.judge.windows import Window
+from ror_assets.reasoning.senses import Senses
+from ror_assets.reasoning.stages import OpenModel
+from ror_assets.reasoning.system import answer_with
 from ror_assets.registry import gate
 from ror_assets.registry.promotion import Decision, already_champion, champion_version, decide, withheld
 from ror_assets.registry.systems import Bundle, Registered, fetch_system

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ror_assets.answering.system import System
+from ror_assets.reasoning.system import System
 from ror_assets.registry.tracking import Registry
 
 _ABOUT = (

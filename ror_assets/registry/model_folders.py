@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ror_assets.answering.system import System
+from ror_assets.reasoning.system import System
 
 _MODEL_FIELDS = ("name", "model")
 """How the names of the settings that name a model end."""

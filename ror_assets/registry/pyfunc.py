@@ -11,10 +11,10 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import INVALID_PARAMETER_VALUE
 
-from ror_assets.answering.session import Session
-from ror_assets.answering.typed_questions import typed_question
 from ror_assets.errors import RorError
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.session import Session
+from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.registry.systems import Bundle, open_bundle
 from ror_assets.video.probe import probe
 

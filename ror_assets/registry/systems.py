@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from ror_assets.answering.system import System
 from ror_assets.errors import RorError
 from ror_assets.files import atomic_folder, digest, folder_digest, write_json
 from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
+from ror_assets.reasoning.system import System
 from ror_assets.registry.descriptions import describe
 from ror_assets.registry.model_folders import former_root, relocated
 from ror_assets.registry.promotion import champion_version

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from ror_assets.answering.options import is_relative
 from ror_assets.dataset.answers import outcome, plain_words
 from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.questions import parse_question
-from ror_assets.incidents.sheet import COLUMNS
+from ror_assets.incidents.captions.sheet import COLUMNS
 from ror_assets.incidents.vocabulary import COUNTS, DETECTIONS
+from ror_assets.reasoning.options import is_relative
 from ror_assets.review.records import Subject, Text
 
 _DETECTIONS = {str(value): name.capitalize() for value, name in DETECTIONS.items()}

@@ -10,7 +10,7 @@ from ror_assets.dataset.answers import options_of
 from ror_assets.dataset.intake import read_questions
 from ror_assets.dataset.sheets import read_sheet
 from ror_assets.errors import RorError
-from ror_assets.incidents import sheet
+from ror_assets.incidents.captions import sheet
 from ror_assets.incidents.records import Report
 from ror_assets.progress import notice
 from ror_assets.review.records import Study, Subject, System

@@ -8,8 +8,8 @@ from pathlib import Path
 from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.files import seed_for, write_json
+from ror_assets.incidents.captions.sheet import write_reports
 from ror_assets.incidents.records import Report
-from ror_assets.incidents.sheet import write_reports
 from ror_assets.incidents.vocabulary import ACCIDENT, HAZARD, NO_CRASH, NO_INCIDENT, OTHERS_CRASHES, UNKNOWN
 from ror_assets.sample.defects import with_defect
 from ror_assets.sample.drawing import write_scene

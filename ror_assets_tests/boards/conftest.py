@@ -1,6 +1,6 @@
 import pytest
 
-from ror_assets.answering import clock_answers
+from ror_assets.reasoning.specialists import clock_answers
 from ror_assets.scoring import submission
 from ror_assets_tests.overlap import Overlap
 from ror_assets_tests.video_files import write_video

@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 import ror_assets
-from ror_assets.answering.blind_folds import cross_fitted_blind
 from ror_assets.dataset.sheets import write_sheet
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.resources import Models
 from ror_assets.project.config import load_project
 from ror_assets.project.settings.evaluate import EvaluateSettings
+from ror_assets.reasoning.specialists.blind_folds import cross_fitted_blind
 from ror_assets.registry.tracking import Registry
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.overlap import Overlap

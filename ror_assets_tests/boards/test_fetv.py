@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from ror_assets.answering import clock_answers
-from ror_assets.answering.candidates import answer_items
 from ror_assets.boards.fetv import FETV
 from ror_assets.dataset.audit import audit
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.errors import RorError
 from ror_assets.project.settings.answering import AnsweringSettings
+from ror_assets.reasoning.specialists import clock_answers
+from ror_assets.reasoning.specialists.candidates import answer_items
 from ror_assets.scoring import resampling, submission
 from ror_assets.scoring.significance import estimate
 from ror_assets.scoring.tar import score_answers, summarise

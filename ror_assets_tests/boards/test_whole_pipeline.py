@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from ror_assets.answering import clock_answers
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.sheets import write_sheet
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.specialists import clock_answers
 from ror_assets.video.burned_clock import ClockReading
 from ror_assets_tests.boards.test_fetv import forms
 from ror_assets_tests.boards.test_own_boards import BOARD

@@ -122,8 +122,8 @@ def test_the_store_is_the_projects_or_else_the_users_and_the_scorer_is_always_of
 
 
 def test_incident_reports_are_scored_by_the_same_command(ror, monkeypatch, tmp_path):
-    from ror_assets.incidents import scores
-    from ror_assets.incidents.sheet import COLUMNS
+    from ror_assets.incidents.captions import scores
+    from ror_assets.incidents.captions.sheet import COLUMNS
 
     monkeypatch.setattr(scores, "_caption_scores", lambda matched: ({}, []))
     for name, detections in {"gold.csv": (1, 0), "mine.csv": (1, 1)}.items():

@@ -10,7 +10,7 @@ from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.resources import Models
 from ror_assets.files import digest
 from ror_assets.project.config import load_project
-from ror_assets.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
+from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
 from ror_assets.vlm.interface import Reply
 from ror_assets_tests.overlap import Overlap
 from ror_assets_tests.perception.scripted_eyes import ScriptedEyes

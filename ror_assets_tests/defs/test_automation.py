@@ -13,7 +13,7 @@ import pytest
 from ror_assets.defs.automation import settled
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.instance import close_runs_of_a_dead_ui, open_instance, ui_lock
-from ror_assets.lineage.sources import listing
+from ror_assets.defs.lineage.sources import listing
 from ror_assets.project.config import load_project
 from ror_assets_tests.defs.cluster import free_port, running, wait_until
 from ror_assets_tests.projects import configure, table

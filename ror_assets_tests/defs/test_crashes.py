@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ror_assets.training.adapters import read_adapter
+from ror_assets.reasoning.training.adapters import read_adapter
 from ror_assets_tests.projects import configure, table
 
 pytestmark = pytest.mark.slow

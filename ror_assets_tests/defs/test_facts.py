@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ror_assets.answering.system import ask_items
-from ror_assets.answering.typed_questions import typed_question
 from ror_assets.defs.build import declare
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.system import ask_items
+from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.registry.systems import Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.video.probe import probe

@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from ror_assets.answering.system import answer_with
 from ror_assets.dataset.items import Item
 from ror_assets.defs.data.views import Asked, Sampled
 from ror_assets.errors import RorError
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.system import answer_with
 from ror_assets.registry.systems import Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.tables import read_records
@@ -87,7 +87,7 @@ def fill_a_file():
 @pytest.mark.parametrize(
     ("place", "fill"),
     [
-        ("ror_assets.lineage.stamps.write_json", fill_a_file),
+        ("ror_assets.defs.lineage.stamps.write_json", fill_a_file),
         ("dagster.DagsterInstance.create_run_for_job", fill_a_database),
     ],
 )

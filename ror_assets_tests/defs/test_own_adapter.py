@@ -2,7 +2,7 @@
 
 from ror_assets.defs.build import declare
 from ror_assets.project.config import load_project
-from ror_assets.training.adapters import WEIGHTS
+from ror_assets.reasoning.training.adapters import WEIGHTS
 from ror_assets_tests.tiny_models import tiny_llama
 from ror_assets_tests.vlm.local.peer import Peer
 

@@ -6,8 +6,8 @@ import pytest
 from ror_assets.dataset.intake import read_questions
 from ror_assets.dataset.submissions import check_submission
 from ror_assets.project.recipes import load_recipe
+from ror_assets.reasoning.training.adapters import read_adapter
 from ror_assets.sample.dataset import write_sample
-from ror_assets.training.adapters import read_adapter
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.projects import annotated, configure, table
 

@@ -7,8 +7,8 @@ import pytest
 
 from ror_assets.defs.rehearsal import rehearse
 from ror_assets.files import folder_digest
-from ror_assets.planning.rates import Rates
-from ror_assets.planning.stand_ins import STEPS_TO_LEARN_FORM
+from ror_assets.preflight.planning.rates import Rates
+from ror_assets.preflight.planning.stand_ins import STEPS_TO_LEARN_FORM
 from ror_assets.project.config import load_project
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure, table, write_questions
@@ -20,7 +20,9 @@ PRICE = {"prompt": 2, "reply": 10}
 @pytest.fixture(autouse=True)
 def no_measuring(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("ror_assets.planning.speed.measure_rates", lambda device, precision: Rates(1e11, 1e10))
+    monkeypatch.setattr(
+        "ror_assets.preflight.planning.speed.measure_rates", lambda device, precision: Rates(1e11, 1e10)
+    )
 
 
 @pytest.fixture

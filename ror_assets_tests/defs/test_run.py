@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from ror_assets import tables
-from ror_assets.answering.fitness import fitness
 from ror_assets.dataset.items import Item
 from ror_assets.defs.data import splitting
+from ror_assets.reasoning.fitness import fitness
 from ror_assets.sample.dataset import write_sample
 from ror_assets.tables import read_records
 from ror_assets.vlm import backends

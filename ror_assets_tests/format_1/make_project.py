@@ -14,15 +14,15 @@ from pathlib import Path
 
 from ror_assets.defs.steps import loading
 
-from ror_assets.answering.system import ask
 from ror_assets.defs.launch import bring_up_to_date, default_assets, promote_system
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.system import ask
+from ror_assets.reasoning.training import trainer
+from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
 from ror_assets.registry.systems import fetch_champion
 from ror_assets.review.app import open_ballot
 from ror_assets.review.studies import read_study
 from ror_assets.sample.dataset import write_sample
-from ror_assets.training import trainer
-from ror_assets.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
 from ror_assets.vlm.interface import Reply
 from ror_assets.vlm.local import checkpoint
 from ror_assets.vlm.local.model import LocalModel

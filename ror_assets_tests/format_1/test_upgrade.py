@@ -8,10 +8,10 @@ import ror_assets as ror
 from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.resources import Models
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.training import trainer
 from ror_assets.registry.promotion import champion_version
 from ror_assets.registry.tracking import Registry
 from ror_assets.review.results import read_results
-from ror_assets.training import trainer
 from ror_assets.vlm.local import checkpoint
 from ror_assets_tests.overlap import Overlap
 from ror_assets_tests.projects import table

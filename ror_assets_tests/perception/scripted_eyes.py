@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ror_assets.files import digest
-from ror_assets.perception.eyes import Eyes
+from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.records import Box, Detection
 from ror_assets.project.settings.perception import PerceptionSettings
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from ror_assets.perception.moments import contact_time
-from ror_assets.perception.motion import measure_motion
 from ror_assets.perception.records import Cue, Moment
+from ror_assets.perception.scene.motion import measure_motion
 from ror_assets_tests.perception.films import film, passing, shot
 
 

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from ror_assets.perception.impacts import find_impacts
-from ror_assets.perception.motion import measure_motion
-from ror_assets.perception.points import follow, grey_frames
-from ror_assets.perception.trails import Trails
+from ror_assets.perception.rules.impacts import find_impacts
+from ror_assets.perception.scene.motion import measure_motion
+from ror_assets.perception.scene.points import follow, grey_frames
+from ror_assets.perception.scene.trails import Trails
 from ror_assets.perception.watcher import MOTION_VERSION
 from ror_assets_tests.perception.films import crash, film, moved, near_miss, passing, road, shot
 

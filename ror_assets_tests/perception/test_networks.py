@@ -7,9 +7,9 @@ import pytest
 import torch
 from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
-from ror_assets.incidents.measured import events_of
-from ror_assets.perception.eyes import Eyes
-from ror_assets.perception.networks import fold_frozen_norms
+from ror_assets.incidents.events.measured import events_of
+from ror_assets.perception.networks.eyes import Eyes
+from ror_assets.perception.networks.models import fold_frozen_norms
 from ror_assets.perception.watcher import Watcher
 from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.project.settings.perception import PerceptionSettings

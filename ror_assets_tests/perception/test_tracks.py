@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from ror_assets.perception.collisions import crashes
-from ror_assets.perception.path import in_the_way
-from ror_assets.perception.points import follow, grey_frames
 from ror_assets.perception.records import Box, Cue, Detection, Moment, Sighting, Track
+from ror_assets.perception.rules.collisions import crashes
+from ror_assets.perception.rules.path import in_the_way
+from ror_assets.perception.scene.points import follow, grey_frames
+from ror_assets.perception.scene.tracks import road_users, track
 from ror_assets.perception.score import SHIPPED, UNFITTED, refit, risk
-from ror_assets.perception.tracks import road_users, track
 from ror_assets_tests.perception.films import film, passing, shot
 
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, read_adapter, write_record
 from ror_assets.registry.adapters import log_adapter
 from ror_assets.registry.tracking import Registry
-from ror_assets.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, read_adapter, write_record
 
 
 @pytest.fixture(scope="module")

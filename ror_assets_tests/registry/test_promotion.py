@@ -9,10 +9,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from ror_assets.answering.records import Calibration, Route
-from ror_assets.answering.system import Specialist, System
 from ror_assets.errors import RorError
 from ror_assets.project.config import create_project
+from ror_assets.reasoning.records import Calibration, Route
+from ror_assets.reasoning.system import Specialist, System
 from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.history import rescore
 from ror_assets.registry.promotion import approve, champion_version, decisions, force, reconsider, roll_back

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
+from ror_assets.incidents.captions.sheet import write_reports
 from ror_assets.incidents.records import Report
-from ror_assets.incidents.sheet import write_reports
 from ror_assets.review.app import create_app, open_ballot
 from ror_assets.review.studies import read_study
 

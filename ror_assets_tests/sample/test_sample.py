@@ -13,7 +13,7 @@ from ror_assets.dataset.splits import Assignment
 from ror_assets.dataset.tasks import TASKS
 from ror_assets.errors import RorError
 from ror_assets.files import file_digest
-from ror_assets.incidents.sheet import read_reports
+from ror_assets.incidents.captions.sheet import read_reports
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.sample.dataset import write_sample
 from ror_assets.sample.drawing import write_scene

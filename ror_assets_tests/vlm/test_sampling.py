@@ -3,13 +3,13 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from ror_assets.incidents.asking import request, sentences
+from ror_assets.incidents.captions.asking import request, sentences
 from ror_assets.project.config import load_project
 from ror_assets.project.recipes import load_recipe
 from ror_assets.project.settings.incidents import OnsetSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.traces import TraceSettings
-from ror_assets.traces.writer import write_traces
+from ror_assets.reasoning.traces.writer import write_traces
 from ror_assets.vlm.interface import Abilities, Reply, Sampling
 from ror_assets.vlm.loops import loop_size, without_loop
 from ror_assets.vlm.sampling import advised_sampling

@@ -10,7 +10,7 @@ from ror_assets.errors import RorError, some
 from ror_assets.progress import console, track
 
 if TYPE_CHECKING:
-    from ror_assets.answering.asking import VideoAnswer
+    from ror_assets.reasoning.asking import VideoAnswer
 
 _FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".parquet")
 _COLUMNS = ("video", "item_id", "asked", "task", "reply", "given_by", "disagree", "evidence")
@@ -31,11 +31,11 @@ def ask(
     as_json: JsonFlag = False,
 ) -> None:
     """Answer questions about videos with the champion, showing the evidence."""
-    from ror_assets.answering.asking import answer_each, inquiries, read_question_file
-    from ror_assets.answering.session import Session
-    from ror_assets.answering.typed_questions import typed_question
     from ror_assets.boards.loading import board_of
     from ror_assets.project.config import load_project
+    from ror_assets.reasoning.asking import answer_each, inquiries, read_question_file
+    from ror_assets.reasoning.session import Session
+    from ror_assets.reasoning.typed_questions import typed_question
     from ror_assets.registry.systems import fetch_champion
     from ror_assets.video.records import Unreadable
 

@@ -14,8 +14,8 @@ def desk(
     as_json: JsonFlag = False,
 ) -> None:
     """Watch, correct, sign off and hand over incidents, in the browser."""
-    from ror_assets.desk.app import create_app
-    from ror_assets.desk.pack.clip import project_spotter
+    from ror_assets.incidents.desk.app import create_app
+    from ror_assets.incidents.desk.pack.clip import project_spotter
     from ror_assets.incidents.log.query import Filters, by_status
     from ror_assets.incidents.log.store import IncidentLog
     from ror_assets.project.config import load_project

@@ -26,7 +26,7 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check that this machine can run the project's recipe, or another: devices, memory, disk, videos and servers."""
-    from ror_assets.doctor.target import project_to_examine
+    from ror_assets.preflight.doctor.target import project_to_examine
 
     examined = project_to_examine(project, recipe)
     diagnoses, tried = _shown(_diagnoses(examined), as_json), {}
@@ -71,8 +71,8 @@ def _try(project: "Project", diagnoses: list["Diagnosis"], as_json: bool) -> dic
 
 def _diagnoses(project: "Project") -> Iterator["Diagnosis"]:
     from ror_assets.defs.cluster import require_cluster
-    from ror_assets.doctor.examination import examine
-    from ror_assets.doctor.machine import this_machine
+    from ror_assets.preflight.doctor.examination import examine
+    from ror_assets.preflight.doctor.machine import this_machine
     from ror_assets.vlm.server.check import Diagnosis
 
     yield from examine(project, this_machine())

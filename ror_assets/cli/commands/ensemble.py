@@ -23,9 +23,9 @@ def ensemble(
     as_json: JsonFlag = False,
 ) -> None:
     """Merge candidate incident reports by a vote. A copy for spreadsheets, with agreement, is written beside them."""
-    from ror_assets.incidents.ensemble import merge_reports, off_list, read_candidates
-    from ror_assets.incidents.export import write_spreadsheet
-    from ror_assets.incidents.sheet import write_reports
+    from ror_assets.incidents.captions.ensemble import merge_reports, off_list, read_candidates
+    from ror_assets.incidents.captions.export import write_spreadsheet
+    from ror_assets.incidents.captions.sheet import write_reports
     from ror_assets.incidents.vocabulary import DETECTIONS
     from ror_assets.project.recipes import load_recipe
     from ror_assets.project.settings.incidents import EnsembleSettings

@@ -110,9 +110,9 @@ def _region(text: str) -> "Region":
 
 
 def _hand_over(project: Path, event_id: str, out: Path, blur: bool, regions: Sequence["Region"], as_json: bool) -> None:
-    from ror_assets.desk.pack.bundle import CAN_MISS
-    from ror_assets.desk.pack.clip import project_spotter
-    from ror_assets.desk.pack.export import export_pack
+    from ror_assets.incidents.desk.pack.bundle import CAN_MISS
+    from ror_assets.incidents.desk.pack.clip import project_spotter
+    from ror_assets.incidents.desk.pack.export import export_pack
     from ror_assets.incidents.log.store import IncidentLog
     from ror_assets.project.config import load_project
 

@@ -21,8 +21,8 @@ def score(
 ) -> None:
     """Score a submission as the official evaluator does."""
     from ror_assets.api import scoring
-    from ror_assets.incidents.labels import is_event_sheet
-    from ror_assets.incidents.sheet import is_report_sheet
+    from ror_assets.incidents.captions.sheet import is_report_sheet
+    from ror_assets.incidents.events.labels import is_event_sheet
 
     if as_json:
         print_json(scoring.score(gold, submission, board=board, allow_missing=allow_missing, project=project))

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from ror_assets.answering import blind, outside
-from ror_assets.answering.observer.casebook import Casebook
-from ror_assets.answering.records import Candidate
-from ror_assets.answering.stages import Answerer
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.items import Item
 from ror_assets.defs.answering.views import stages
 from ror_assets.defs.data import views as data
 from ror_assets.defs.declaring import on_gpu, only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.defs.training.views import adapter, casebook, rounds
-from ror_assets.lineage.sources import Source
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.answering import OBSERVE
 from ror_assets.project.settings.training import SpecialistSettings
+from ror_assets.reasoning.records import Candidate
+from ror_assets.reasoning.specialists import blind, outside
+from ror_assets.reasoning.specialists.observer.casebook import Casebook
+from ror_assets.reasoning.stages import Answerer
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ror_assets.answering.calibration import fit
-from ror_assets.answering.records import Calibration, EditTrial, Hearing, Route, Verdict
-from ror_assets.answering.routing import routing_table
 from ror_assets.boards.loading import board_of, submission_file
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import TASKS
@@ -15,12 +12,15 @@ from ror_assets.defs.answering import views
 from ror_assets.defs.data import views as data
 from ror_assets.defs.declaring import on_gpu, only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.errors import RorError
-from ror_assets.lineage.sources import Source
 from ror_assets.progress import notice
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.settings.answering import CHECKED
+from ror_assets.reasoning.judge.calibration import fit
+from ror_assets.reasoning.judge.routing import routing_table
+from ror_assets.reasoning.records import Calibration, EditTrial, Hearing, Route, Verdict
 from ror_assets.scoring.records import ItemScore
 
 GROUP = "judging"

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import partial
 
-from ror_assets.answering.records import Candidate, EditTrial, Verdict
-from ror_assets.answering.stages import Stages
-from ror_assets.answering.windows import Window, read_windows
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.items import Subset
 from ror_assets.defs.data import views as data
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.project.settings.recipe import Recipe
+from ror_assets.reasoning.judge.windows import Window, read_windows
+from ror_assets.reasoning.records import Candidate, EditTrial, Verdict
+from ror_assets.reasoning.stages import Stages
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.scoring.tar import score_answers

@@ -14,12 +14,12 @@ from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.data import splitting, views
 from ror_assets.defs.declaring import on_gpu, only_if, only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.errors import RorError
-from ror_assets.lineage.sources import Source
 from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.reasoning.traces.support import contradicted_by_facts, contradicted_by_video
 from ror_assets.tables import write_records
-from ror_assets.traces.support import contradicted_by_facts, contradicted_by_video
 
 
 @dg.asset(deps=["videos"])

@@ -8,10 +8,10 @@ from ror_assets.dataset.items import RawItem
 from ror_assets.defs.data.views import Sampled
 from ror_assets.defs.declaring import version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
 from ror_assets.files import write_text
-from ror_assets.lineage.sources import Source
 from ror_assets.progress import notice
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.video.library import find_videos

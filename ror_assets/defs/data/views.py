@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from ror_assets.claims.sheet import as_seen
 from ror_assets.dataset.items import Item, Split, Subset
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.resources import Tables
@@ -11,6 +10,7 @@ from ror_assets.perception.records import Fact
 from ror_assets.project.settings.facts import Sees
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.recipe import Recipe
+from ror_assets.reasoning.claims.sheet import as_seen
 from ror_assets.video.records import Clip, Video
 
 

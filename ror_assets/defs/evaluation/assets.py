@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ror_assets.answering.bias import bias_report
-from ror_assets.answering.records import BiasFigure, Candidate, Hearing, Verdict
 from ror_assets.boards.loading import board_of
 from ror_assets.defs.answering import views as answering
 from ror_assets.defs.declaring import on_gpu, version
@@ -13,7 +11,9 @@ from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.answering import ONLY
-from ror_assets.reports.significance import JUDGED, SignificanceRow, significance_rows
+from ror_assets.reasoning.judge.bias import bias_report
+from ror_assets.reasoning.pages.significance import JUDGED, SignificanceRow, significance_rows
+from ror_assets.reasoning.records import BiasFigure, Candidate, Hearing, Verdict
 from ror_assets.scoring import tar
 from ror_assets.scoring.records import ItemScore, TaskScore
 

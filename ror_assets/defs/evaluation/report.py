@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ror_assets.answering.records import BiasFigure, Verdict
 from ror_assets.dataset.audit import Finding
 from ror_assets.dataset.items import Item, by_video
 from ror_assets.defs.answering import views as answering
@@ -15,11 +14,12 @@ from ror_assets.defs.resources import Tables
 from ror_assets.defs.training import views as training
 from ror_assets.perception.records import Fact
 from ror_assets.project.layout import Project
-from ror_assets.reports.run_report import RunReport, write_report
-from ror_assets.reports.significance import SignificanceRow
-from ror_assets.reports.warnings import run_warnings
+from ror_assets.reasoning.pages.run_report import RunReport, write_report
+from ror_assets.reasoning.pages.significance import SignificanceRow
+from ror_assets.reasoning.pages.warnings import run_warnings
+from ror_assets.reasoning.records import BiasFigure, Verdict
+from ror_assets.reasoning.traces.records import TraceFigure
 from ror_assets.scoring.records import ItemScore
-from ror_assets.traces.records import TraceFigure
 from ror_assets.video.store import FrameStore
 
 

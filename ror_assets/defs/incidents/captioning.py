@@ -8,13 +8,13 @@ import dagster as dg
 from ror_assets.defs.declaring import on_gpu, only_if, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
-from ror_assets.incidents.candidates import write_candidates
-from ror_assets.incidents.captions import caption_frames
-from ror_assets.incidents.ensemble import merge_reports
-from ror_assets.incidents.events import Event
-from ror_assets.incidents.onset import find_onsets
+from ror_assets.incidents.captions.candidates import write_candidates
+from ror_assets.incidents.captions.ensemble import merge_reports
+from ror_assets.incidents.captions.frames import caption_frames
+from ror_assets.incidents.captions.onset import find_onsets
+from ror_assets.incidents.events.from_captions import crash_risks, gravest_reports, reported_events
+from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
-from ror_assets.incidents.reported_events import crash_risks, gravest_reports, reported_events
 from ror_assets.perception.records import CrashRisk
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.video.records import Video

@@ -7,10 +7,10 @@ import dagster as dg
 from ror_assets.defs.checking import lists_problems
 from ror_assets.defs.declaring import only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
 from ror_assets.incidents.footage import catalogue_clips, find_heatmaps
-from ror_assets.lineage.sources import Source
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.tables import read_records, write_records
 from ror_assets.video.catalogue import Named, anchored, portable

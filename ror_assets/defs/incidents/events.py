@@ -8,10 +8,10 @@ from ror_assets.dataset.items import by_video
 from ror_assets.defs.declaring import on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
-from ror_assets.incidents.events import Event
-from ror_assets.incidents.measured import events_of, report_of
+from ror_assets.incidents.events.measured import events_of, report_of
+from ror_assets.incidents.events.records import Event
+from ror_assets.incidents.events.writing import rewrite_events
 from ror_assets.incidents.records import IncidentReport
-from ror_assets.incidents.writing import rewrite_events
 from ror_assets.perception.records import Seen
 from ror_assets.project.layout import Project
 from ror_assets.video.records import Unreadable, Video

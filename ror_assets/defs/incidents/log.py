@@ -9,7 +9,7 @@ import dagster as dg
 from ror_assets.defs.declaring import version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Tables
-from ror_assets.incidents.events import Event
+from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.log.footage import keep_evidence
 from ror_assets.incidents.log.intake import Findings, take_in
 from ror_assets.incidents.log.origin import time_on_screen

@@ -9,9 +9,9 @@ from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.incidents.log import log_state
 from ror_assets.defs.resources import ProjectResource, Tables
 from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.incidents.pages.outputs import OUTPUTS, write_outputs
+from ror_assets.incidents.pages.page import EVIDENCE
 from ror_assets.incidents.records import IncidentReport
-from ror_assets.reports.incident_outputs import OUTPUTS, write_outputs
-from ror_assets.reports.incident_page import EVIDENCE
 
 
 @dg.asset(deps=["incident_log"])

@@ -7,13 +7,13 @@ import dagster as dg
 
 from ror_assets.defs.declaring import ON_REQUEST, only_if, only_with
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
 from ror_assets.files import flatten, write_json
+from ror_assets.incidents.captions.scores import score_reports
+from ror_assets.incidents.captions.sheet import read_reports
 from ror_assets.incidents.records import IncidentReport
-from ror_assets.incidents.scores import score_reports
-from ror_assets.incidents.sheet import read_reports
-from ror_assets.lineage.sources import Source
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.review.results import Match, Standing, export_winner, read_results, why_no_winner
 

@@ -5,25 +5,25 @@ from datetime import UTC, datetime
 
 import dagster as dg
 
-from ror_assets.answering.records import Calibration, Route
-from ror_assets.answering.system import system_of
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.answering import views as answering
 from ror_assets.defs.data import views as data
 from ror_assets.defs.declaring import ON_REQUEST, on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.metadata import PREVIEW
 from ror_assets.defs.resources import Mlflow, Models, Tables, registry_state
 from ror_assets.defs.training.views import Trained, casebook, rounds
 from ror_assets.errors import RorError
 from ror_assets.files import write_json
-from ror_assets.lineage.stamps import read_stamp
 from ror_assets.progress import notice
 from ror_assets.project.layout import Project
+from ror_assets.reasoning.pages.significance import JUDGED
+from ror_assets.reasoning.records import Calibration, Route
+from ror_assets.reasoning.system import system_of
 from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.history import DatedScore, latest_scores, rescore
 from ror_assets.registry.systems import Registered, register_system
-from ror_assets.reports.significance import JUDGED
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.tar import summarise
 from ror_assets.tables import read_records

@@ -6,25 +6,25 @@ from pathlib import Path
 
 import dagster as dg
 
-from ror_assets.answering.lessons import lessons_for
-from ror_assets.answering.observer.casebook import Casebook, write_casebook
 from ror_assets.dataset.audit import Finding, fit_for_training
 from ror_assets.dataset.items import Item, Split
 from ror_assets.defs.data import views as data
 from ror_assets.defs.declaring import on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
+from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Mlflow, Models, Tables, registry_state
 from ror_assets.defs.training.views import Round, Trained, rounds
 from ror_assets.files import folder_digest
-from ror_assets.lineage.sources import Source
 from ror_assets.progress import notice
 from ror_assets.project.layout import Project
-from ror_assets.traces.figures import trace_figures
-from ror_assets.traces.records import Trace, TraceFigure
-from ror_assets.traces.writer import write_traces
-from ror_assets.training.adapters import CONFIG, WEIGHTS, Adapter
-from ror_assets.training.importing import import_adapter
-from ror_assets.training.trainer import train_adapter
+from ror_assets.reasoning.specialists.lessons import lessons_for
+from ror_assets.reasoning.specialists.observer.casebook import Casebook, write_casebook
+from ror_assets.reasoning.traces.figures import trace_figures
+from ror_assets.reasoning.traces.records import Trace, TraceFigure
+from ror_assets.reasoning.traces.writer import write_traces
+from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS, Adapter
+from ror_assets.reasoning.training.importing import import_adapter
+from ror_assets.reasoning.training.trainer import train_adapter
 
 
 def definitions(project: Project) -> Iterator[object]:
@@ -184,7 +184,7 @@ def _register(
 
 
 def _figures(trained: Adapter) -> dict:
-    from ror_assets.reports.plots import loss_curve_png
+    from ror_assets.reasoning.pages.plots import loss_curve_png
 
     curve = base64.b64encode(loss_curve_png([loss.value for loss in trained.train_loss])).decode()
     return {

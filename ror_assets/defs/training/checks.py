@@ -10,8 +10,8 @@ from ror_assets.defs.data.views import clips
 from ror_assets.defs.resources import Tables
 from ror_assets.defs.training.views import adapter, rounds
 from ror_assets.project.layout import Project
-from ror_assets.traces.records import Trace
-from ror_assets.traces.validator import faults
+from ror_assets.reasoning.traces.records import Trace
+from ror_assets.reasoning.traces.validator import faults
 
 _ENOUGH_ACCEPTED = 0.8
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ror_assets.answering.observer.casebook import Casebook
 from ror_assets.defs.resources import Tables
 from ror_assets.project.settings.recipe import Recipe
-from ror_assets.training.adapters import Adapter, read_adapter
+from ror_assets.reasoning.specialists.observer.casebook import Casebook
+from ror_assets.reasoning.training.adapters import Adapter, read_adapter
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,6 @@ from pathlib import Path
 
 import dagster as dg
 
-from ror_assets.answering.blind import BLIND
-from ror_assets.answering.blind_folds import cross_fitted_blind
-from ror_assets.answering.fitness import stock_answer
-from ror_assets.answering.records import Candidate
-from ror_assets.answering.stages import Answerer
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.groups import grouped, links_of
@@ -21,6 +16,11 @@ from ror_assets.defs.declaring import on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.project.layout import Project
+from ror_assets.reasoning.fitness import stock_answer
+from ror_assets.reasoning.records import Candidate
+from ror_assets.reasoning.specialists.blind import BLIND
+from ror_assets.reasoning.specialists.blind_folds import cross_fitted_blind
+from ror_assets.reasoning.stages import Answerer
 
 GROUP = "answering"
 

@@ -14,7 +14,7 @@ from ror_assets.defs.declaring import only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
-from ror_assets.planning.selection import few_videos
+from ror_assets.preflight.planning.selection import few_videos
 from ror_assets.progress import notice
 from ror_assets.project.layout import CONFIG_FILE, Project
 

@@ -6,7 +6,6 @@ from typing import Any
 import dagster as dg
 from pydantic_core import from_json
 
-from ror_assets.answering.evaluation_warnings import evaluation_warnings
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.audit import Finding
 from ror_assets.dataset.items import RawItem, by_video
@@ -18,9 +17,10 @@ from ror_assets.defs.resources import Mlflow, Models, Tables, registry_state
 from ror_assets.defs.untuned.answers import asked, candidate_tables, submission_files, submitted
 from ror_assets.files import digest, write_json
 from ror_assets.project.layout import Project
+from ror_assets.reasoning.pages.evaluation_warnings import evaluation_warnings
+from ror_assets.reasoning.pages.run_report import RunReport, write_report
+from ror_assets.reasoning.pages.significance import SignificanceRow
 from ror_assets.registry.evaluations import log_evaluation
-from ror_assets.reports.run_report import RunReport, write_report
-from ror_assets.reports.significance import SignificanceRow
 from ror_assets.scoring.bertscore import unofficial_warning
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.submission import score_submission

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from ror_assets.files import digest
-from ror_assets.incidents.events import Event
+from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.log import origin
 from ror_assets.incidents.log.footage import plays_in_browsers, relative_path, source_of
 from ror_assets.incidents.log.matching import match

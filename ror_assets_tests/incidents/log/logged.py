@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ror_assets.incidents.events import Event
+from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.log.footage import keep_evidence
 from ror_assets.incidents.log.intake import Findings, take_in
 from ror_assets.incidents.records import IncidentReport

@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 
 from ror_assets.errors import RorError
+from ror_assets.incidents.captions.sheet import read_reports
 from ror_assets.incidents.log import edits, origin
 from ror_assets.incidents.log.footage import cutting_of, excerpts
 from ror_assets.incidents.log.hand_edits import edited_copies
 from ror_assets.incidents.log.intake import Findings, start_afresh, take_in
-from ror_assets.incidents.sheet import read_reports
-from ror_assets.reports.incident_outputs import write_outputs
+from ror_assets.incidents.pages.outputs import write_outputs
 from ror_assets.video.frames import stream_images
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.log.logged import TEXT, clip, entries, event, hazard, run

@@ -15,7 +15,7 @@ from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
-from ror_assets.training.decoder import Decoder
+from ror_assets.reasoning.training.decoder import Decoder
 from ror_assets.video.records import Frames
 from ror_assets.vlm.local.chat import Chat
 from ror_assets.vlm.local.checkpoint import locate

@@ -1,0 +1,1 @@
+"""The files that show the log to people: `index.html` and the sheets."""

@@ -1,0 +1,88 @@
+"""Perception in a rehearsal: motion is measured for real, and its two networks have stand-ins."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ror_assets.perception.networks.eyes import Eyes
+from ror_assets.perception.pictures import Image, Vectors
+from ror_assets.perception.records import Camera, Detection, Motion, Occurrence, Seen, Spot
+from ror_assets.perception.watcher import Watcher
+from ror_assets.preflight.planning.demand import EncoderDemand
+from ror_assets.preflight.planning.encoders import Record
+from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.stores import Stores
+from ror_assets.video.records import Video
+
+_SIDE = 400
+_LEAST_TRAVEL = 0.1
+_VECTOR_SIZE = 16
+_PIXELS_PER_PATCH = 16 * 16
+# A convolutional detector has no patches. DETR's paper gives 86 billion multiplications for 800 by 1,066 pixels, which
+# is each of its 41 million parameters once for about this many pixels.
+_PIXELS_PER_DETECTOR_PASS = 400
+
+
+class StandInWatcher(Watcher):
+    def watch(self, video: Video, *given: Any, **named: Any) -> Seen:
+        """Each video is taken to hold one collision. They differ, as videos with the same facts share requests."""
+        chance = random.Random(video.digest)
+        contact, confidence = video.duration * chance.uniform(0.2, 0.8), chance.uniform(0.9, 1)
+        collision = Occurrence("collision", 0, contact, video.duration, Spot(0.5, 0.5), confidence=confidence)
+        return replace(super().watch(video, *given, **named), occurrences=(collision,))
+
+    def _camera(self, video: Video, motion: Motion) -> tuple[Camera, float]:
+        """By motion alone, as the stand-in cannot tell the view. A dashcam gives the detector far more work."""
+        if self._settings.camera != "auto":
+            return self._settings.camera, 1.0
+        return "moving" if motion.travelling > _LEAST_TRAVEL else "fixed", 1.0
+
+
+class StandInEyes(Eyes):
+    """Frames are decoded and cropped for real. Every picture is like no sentence, and shows no road user."""
+
+    def __init__(self, record: Record, matcher: ModelSettings, detector: ModelSettings, stores: Stores) -> None:
+        super().__init__(matcher, detector, stores)
+        self._demands = (
+            record(matcher, lambda stores: Eyes(matcher, detector, stores)._matcher, pictures=True),
+            record(detector, lambda stores: Eyes(matcher, detector, stores)._detector, pictures=True),
+        )
+        # A few calm videos need no detector, and a trial must still try it.
+        for _ in range(2):
+            self.detect_in(np.zeros((_SIDE, _SIDE, 3), np.uint8), _SIDE)
+
+    def identity(self, role: str) -> str:
+        return f"stand-in {role}"
+
+    @cached_property
+    def _matcher(self) -> Any:
+        return _Matcher(self._demands[0])
+
+    @cached_property
+    def _detector(self) -> Any:
+        return _Detector(self._demands[1])
+
+
+class _Matcher:
+    def __init__(self, demand: EncoderDemand) -> None:
+        self._demand = demand
+
+    def embed_images(self, images: Sequence[Image], side: int) -> Vectors:
+        self._demand.add(len(images) * side**2 // _PIXELS_PER_PATCH, lambda real: real.embed_images(images, side))
+        return np.eye(_VECTOR_SIZE, dtype=np.float32)[[0] * len(images)]
+
+    def embed_sentences(self, sentences: Sequence[str]) -> Vectors:
+        return np.eye(_VECTOR_SIZE, dtype=np.float32)[[1] * len(sentences)]
+
+
+class _Detector:
+    def __init__(self, demand: EncoderDemand) -> None:
+        self._demand = demand
+
+    def detect(self, image: Image) -> list[Detection]:
+        self._demand.add(image.shape[0] * image.shape[1] // _PIXELS_PER_DETECTOR_PASS, lambda real: real.detect(image))
+        return []

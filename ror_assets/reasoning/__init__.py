@@ -1,0 +1,1 @@
+"""The first job: from annotated questions to a promoted system."""

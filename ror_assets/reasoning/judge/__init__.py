@@ -1,0 +1,1 @@
+"""Picks among the specialists' candidates."""

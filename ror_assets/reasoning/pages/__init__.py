@@ -1,0 +1,1 @@
+"""The run's report, and its plots."""

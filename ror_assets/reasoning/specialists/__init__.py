@@ -1,0 +1,1 @@
+"""The systems that offer a candidate answer to each question."""

@@ -1,0 +1,82 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from ror_assets.dataset.intake import read_annotations
+from ror_assets.incidents.log import edits
+from ror_assets.incidents.pages.outputs import write_outputs
+from ror_assets.video.probe import probe
+from ror_assets_tests.incidents.desk.served import MARKUP
+from ror_assets_tests.incidents.log.logged import entries
+
+
+def test_the_json_is_keyed_as_events_csv_and_can_be_filtered(ror, log):
+    write_outputs(log)
+    listed = json.loads(ror("incidents", "-p", log.root, "--json").out)
+    assert list(listed["events"][0]) == (log.root / "events.csv").read_text().splitlines()[0].split(",")
+    assert listed["counts"]["kind"] == {"accident": 2, "hazard": 1}
+    chosen = ror("incidents", "-p", log.root, "--search", "crash", "--since", "2026-03-15", "--party", "bus", "--json")
+    assert [row["text"] for row in json.loads(chosen.out)["events"]] == [MARKUP]
+    assert "By camera: south (2), north (1)" in ror("incidents", "-p", log.root).out
+
+
+def test_the_export_for_spreadsheets_runs_no_formula(ror, log, tmp_path):
+    ror("incidents", "-p", log.root, "--camera", "south", "--kind", "accident", "--csv", tmp_path / "list.csv")
+    with (tmp_path / "list.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == [f"'{MARKUP}"]
+
+
+def test_signed_off_events_become_annotations_on_their_clips_own_clock(ror, log, tmp_path):
+    crash, _, hazard = entries(log)
+    edits.edit(log, crash.event_id, 1, "Ana", {"text": "At 8.0 s a car hits a bus."}, "signed off")
+    edits.edit(log, hazard.event_id, 1, "Ana", status="signed off")
+    assert ror("incidents", "-p", log.root, "--annotations", tmp_path / "set").code == 0
+    items = read_annotations(tmp_path / "set" / "annotations.csv")
+    answers = {item.task: item.answer for item in items if item.video_id == f"{crash.event_id}.mp4"}
+    assert answers == {
+        "bcq": "Yes",
+        "temporal_description": "At 00:03.50 a car hits a bus.",
+        "temporal_localization": '{"start": "00:03.00", "end": "00:04.50"}',
+        "open_qa": "White car, bus.",
+    }
+    assert probe(tmp_path / "set" / "videos" / f"{crash.event_id}.mp4").frame_count == 75
+    # The hazard's clip also shows an accident that nobody has checked.
+    assert [item.group for item in items if item.task == "bcq"] == ["north"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--export", "ev-0"], "needs both"),
+        (["--export", "ev-0", "--out", "pack", "--no-blur"], "no event 'ev-0'"),
+        (["--export", "ev-0", "--out", "pack", "--region", "10,10,50,50"], "fractions of the frame"),
+        (["--annotations", "set"], "is signed off"),
+    ],
+)
+def test_bad_requests_say_what_to_do(ror, log, arguments, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = ror("incidents", "-p", log.root, *arguments)
+    assert (outcome.code, words in outcome.err) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["desk", "incidents"])
+def test_a_folder_without_a_log_is_left_as_it_is(ror, tmp_path, command):
+    assert "has no incident log" in ror(command, "-p", tmp_path).err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_time_outside_the_clip_is_not_taught(ror, log, tmp_path):
+    edits.edit(log, entries(log)[0].event_id, 1, "Ana", {"text": "The bus that came at 1.0 s is hit."}, "signed off")
+    ror("incidents", "-p", log.root, "--annotations", tmp_path / "set")
+    tasks = {item.task for item in read_annotations(tmp_path / "set" / "annotations.csv")}
+    assert tasks == {"bcq", "temporal_localization", "open_qa"}
+
+
+def test_an_export_of_no_annotation_fails_and_can_be_tried_again(ror, log, tmp_path):
+    edits.edit(log, entries(log)[0].event_id, 1, "Ana", status="signed off")
+    for folder in (tmp_path / "north", log.folder / "evidence"):
+        shutil.rmtree(folder)
+    assert ror("incidents", "-p", log.root, "--annotations", tmp_path / "set").code == 1
+    assert not (tmp_path / "set").exists()
