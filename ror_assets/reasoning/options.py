@@ -4,6 +4,7 @@ import re
 from string import ascii_uppercase
 
 from ror_assets.dataset.items import Item
+from ror_assets.dataset.tasks import task_of
 
 _ABOUT_OTHER_OPTIONS = re.compile(
     r"(?i:\b(?:all|none|both|neither|either|any) of (?:the (?:above|below|others?|options)|these|those|them)\b)"
@@ -13,6 +14,12 @@ _ABOUT_OTHER_OPTIONS = re.compile(
 
 def letters(item: Item) -> str:
     return ascii_uppercase[: len(item.options)]
+
+
+def outcomes(item: Item) -> tuple[str, ...]:
+    """What the answer is or opens with: Yes and No, or the options' letters. Empty for any other question."""
+    kind = task_of(item).outcome
+    return ("Yes", "No") if kind == "yes_no" else tuple(letters(item)) if kind == "letter" else ()
 
 
 def option_text(item: Item, letter: str) -> str:

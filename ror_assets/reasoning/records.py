@@ -26,6 +26,8 @@ class Candidate:
     saw_video: bool = True
     confidence: float | None = None
     """The specialist's own probability that the answer is right: 0 for a mere guess, None if it gave none."""
+    probabilities: tuple[float, ...] = ()
+    """Its probability of each of `options.outcomes(item)`, not yet calibrated. Empty if it gave none."""
 
 
 @dataclass(frozen=True)
