@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ror_assets.perception.account import both, details, event_sentence, is_accident, notable, third, with_article
 from ror_assets.perception.records import Fact, Occurrence, Party, Seen, Topic
 
 NONE = "none"
@@ -51,6 +52,10 @@ VALUES: dict[Topic, tuple[str, ...]] = {topic: tuple(sentences) for topic, sente
 # Finding nothing is no proof: far pedestrians are often missed, and a few crashes.
 _SUREST_DENIAL = {"crossing": 0.7, "collision": 0.97}
 _SHORTEST_MANOEUVRE = 0.6
+_SURE_OF_MANOEUVRE = {True: 0.9, False: 0.6}
+"""By whether it is a stop."""
+_SURE_OF_TRACK, _DETECTOR_IS_RIGHT, _DETAIL_IS_RIGHT = 0.8, 0.9, 0.8
+_CROSSES = "pedestrian crosses"
 _UNNAMED = {"crossing": "a pedestrian", "ego": "something", "in the path": "someone"}
 
 
@@ -64,66 +69,87 @@ def sentence(topic: Topic, value: str, parties: Sequence[Party] = (), x: float |
     return text[:1].upper() + text[1:]
 
 
-def both(parties: Sequence[Party]) -> str:
-    names = list(map(named, parties))
-    if len(names) == 2 and names[0] == names[1]:
-        return f"two {names[0].split(' ', 1)[1]}s".replace("lorrys", "lorries").replace("buss", "buses")
-    return " and ".join(names)
+def facts_of(seen: Seen, threshold: float = 0.5) -> list[Fact]:
+    """`threshold` is the confidence from which something is an event."""
+    events = notable(seen.occurrences, threshold)
+    return [
+        *_scene_facts(seen),
+        *(fact for one in events for fact in _event_facts(seen, one)),
+        *_denials(seen, events),
+    ]
 
 
-def named(party: Party) -> str:
-    return with_article(f"{party.colour} {party.kind}" if party.colour else party.kind)
+def _fact(seen: Seen, topic: Topic, value: str, start: float, end: float, confidence: float, **more: Any) -> Fact:
+    text = more.pop("text", None) or sentence(topic, value, more.get("parties", ()), more.get("x"))
+    return Fact(seen.video_id, topic, value, start, end, round(confidence, 3), text, **more)
 
 
-def with_article(words: str) -> str:
-    return f"an {words}" if words[0] in "aeiou" else f"a {words}"
-
-
-def third(x: float) -> str:
-    return ("on the left", "in the middle", "on the right")[min(2, max(0, int(x * 3)))] + " of the picture"
-
-
-def facts_of(seen: Seen) -> list[Fact]:
-    return list(_facts(seen))
-
-
-def _facts(seen: Seen) -> Iterator[Fact]:
-    def fact(topic: Topic, value: str, start: float, end: float, confidence: float, **more: Any) -> Fact:
-        text = sentence(topic, value, more.get("parties", ()), more.get("x"))
-        return Fact(seen.video_id, topic, value, start, end, round(confidence, 3), text, **more)
-
-    def happened(topic: Topic, value: str, one: Occurrence, parties: Sequence[Party]) -> Fact:
-        place = {"at": one.at, "x": one.spot.x, "y": one.spot.y}
-        return fact(topic, value, one.start, one.end, one.confidence, parties=tuple(parties), **place)
-
-    def denied(topic: Topic, confidence: float, **closest: float) -> Fact:
-        """`closest` is the time and place that came nearest to it."""
-        return fact(topic, NONE, 0, seen.duration, min(1 - confidence, _SUREST_DENIAL[topic]), **closest)
-
-    yield from (fact(one.topic, one.value, one.start, one.end, one.confidence) for one in seen.conditions)
+def _scene_facts(seen: Seen) -> Iterator[Fact]:
+    yield from (_fact(seen, one.topic, one.value, one.start, one.end, one.confidence) for one in seen.conditions)
     for move in seen.manoeuvres:
         if move.name in _SENTENCES["ego"] and move.end - move.start >= _SHORTEST_MANOEUVRE:
-            yield fact("ego", move.name, move.start, move.end, 0.9 if move.name == "stops" else 0.6)
+            yield _fact(seen, "ego", move.name, move.start, move.end, _SURE_OF_MANOEUVRE[move.name == "stops"])
     for kind in sorted({one.kind for one in seen.tracks}):
-        if its := [one for one in seen.tracks if one.kind == kind and len(one.detections) > 1 and one.score > 0.8]:
+        its = [
+            one for one in seen.tracks if one.kind == kind and len(one.detections) > 1 and one.score > _SURE_OF_TRACK
+        ]
+        if its:
             start, end = min(one.path[0].time for one in its), max(one.path[-1].time for one in its)
-            yield fact("road user", kind, start, end, 0.9 * max(one.score for one in its))
+            yield _fact(seen, "road user", kind, start, end, _DETECTOR_IS_RIGHT * max(one.score for one in its))
 
-    likely = [one for one in seen.occurrences if one.confidence >= 0.5]
-    for one in likely:
-        if one.what == "collision":
-            # With one party found, the other may have been missed.
-            value, parties = ("ego", one.parties) if one.ego else ("collision", one.parties * (len(one.parties) > 1))
-            yield happened("collision", value, one, parties)
-        elif one.what == "crossing" and one.parties[0].kind == "pedestrian":
-            yield happened("crossing", f"from the {one.parties[0].origin}", one, one.parties)
-        else:
-            yield happened("hazard", "in the path" if one.what == "crossing" else one.what, one, one.parties)
-    if not seen.too_few_frames and not any(one.what == "collision" for one in likely):
+
+def _event_facts(seen: Seen, one: Occurrence) -> Iterator[Fact]:
+    """The event, and then each detail of its account."""
+    topic, value = _topic(one)
+    shared = {"at": one.at, "x": one.spot.x, "y": one.spot.y, "situation": one.situation}
+    has_own_words = value in _SENTENCES[topic] and (value != "collision" or len(one.parties) > 1)
+    yield _fact(
+        seen,
+        topic,
+        value,
+        one.start,
+        one.end,
+        one.confidence,
+        text=None if has_own_words else event_sentence([one]),
+        parties=one.parties,
+        collision_type=one.collision_type,
+        blocked=one.blocked,
+        all_parties=value == "single" or (topic == "collision" and len(one.parties) + one.ego > 1),
+        **shared,
+    )
+    for detail in details(one):
+        sure = one.confidence * _DETAIL_IS_RIGHT
+        yield _fact(
+            seen,
+            detail.topic,
+            detail.value,
+            one.start,
+            one.end,
+            sure,
+            text=detail.text,
+            parties=detail.parties,
+            **shared,
+        )
+
+
+def _topic(one: Occurrence) -> tuple[Topic, str]:
+    if is_accident(one):
+        return "collision", "ego" if one.ego else "single" if one.collision_type == "single" else "collision"
+    if one.situation == _CROSSES:
+        return "crossing", f"from the {one.parties[0].origin}"
+    return "hazard", "in the path" if one.situation.endswith("in the path") else one.situation
+
+
+def _denials(seen: Seen, events: Sequence[Occurrence]) -> Iterator[Fact]:
+    def denied(topic: Topic, confidence: float, **closest: float) -> Fact:
+        """`closest` is the time and place that came nearest to it."""
+        return _fact(seen, topic, NONE, 0, seen.duration, min(1 - confidence, _SUREST_DENIAL[topic]), **closest)
+
+    if not seen.too_few_frames and not any(map(is_accident, events)):
         best = max(seen.moments, key=lambda one: one.risk, default=None)
         yield denied("collision", best.risk, at=best.time, x=best.x, y=best.y) if best else denied("collision", 0)
-    walkers = [one for one in seen.occurrences if one.what == "crossing" and one.parties[0].kind == "pedestrian"]
-    if seen.camera == "moving" and not any(one in likely for one in walkers):
+    if seen.camera == "moving" and all(one.situation != _CROSSES for one in events):
+        walkers = (one for one in seen.occurrences if one.situation == _CROSSES)
         near = max(walkers, key=lambda one: one.confidence, default=None)
         yield (
             denied("crossing", near.confidence, at=near.at, x=near.spot.x, y=near.spot.y)

@@ -1,14 +1,42 @@
 """What perception measures. Times are seconds from the first frame; places are fractions of the frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 FEWEST_FRAMES = 2
 """A second. Further apart, nothing can be followed from one frame to the next."""
 
 Camera = Literal["fixed", "moving"]
 Kind = Literal["car", "lorry", "bus", "motorcycle", "cyclist", "pedestrian", "animal"]
-Topic = Literal["camera", "light", "weather", "place", "marking", "ego", "road user", "crossing", "hazard", "collision"]
+PartyKind = Literal[Kind, "vehicle"]
+"""`vehicle` is one whose sort is not sure."""
+CollisionType = Literal["side", "rear-end", "head-on", "sideswipe", "single"]
+Topic = Literal[
+    "camera",
+    "light",
+    "weather",
+    "place",
+    "marking",
+    "ego",
+    "road user",
+    "crossing",
+    "hazard",
+    "collision",
+    "impact",
+    "approach",
+    "aftermath",
+    "told",
+]
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: float
+    image: NDArray[np.uint8]
+    """RGB, shaped (height, width, 3)."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +80,31 @@ class Detection:
 
 @dataclass(frozen=True)
 class Party:
-    """A road user that takes part in something."""
+    """A road user that takes part in something. What is not sure of it is None."""
 
-    kind: Kind
+    kind: PartyKind
     colour: str | None = None
     origin: str | None = None
     """The side of the picture that it came from."""
+    manoeuvre: Literal["straight", "turning", "stopped"] | None = None
+    """What it was doing just before."""
+    after: Literal["rests", "drives on"] | None = None
+
+
+@dataclass(frozen=True)
+class Waypoint:
+    """The centre and the size of a road user at a time."""
+
+    time: float
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Course:
+    points: tuple[Waypoint, ...]
 
 
 @dataclass(frozen=True)
@@ -184,7 +231,8 @@ class Condition:
 class Occurrence:
     """Something that happened, however unlikely it is. Facts and events are both made from these."""
 
-    what: Literal["collision", "near miss", "crossing", "in the path", "hard braking"]
+    situation: str
+    """The name of one of the rules' situations."""
     start: float
     at: float
     """The contact, or the closest moment."""
@@ -195,6 +243,41 @@ class Occurrence:
     ego: bool = False
     """The camera car takes part."""
     cues: tuple[Cue, ...] = ()
+    collision_type: CollisionType | None = None
+    blocked: bool | None = None
+    """Whether a party is left standing where traffic flows."""
+    courses: tuple[Course, ...] = ()
+    """One for each party, or none."""
+    camera: Camera = "fixed"
+    conditions: tuple[Condition, ...] = ()
+    """The light, the weather and the place at the time, and what a dashcam's car was doing."""
+    stream: int = 0
+    """Which of the file's video streams shows it."""
+
+    def shifted(self, seconds: float) -> "Occurrence":
+        """The same, on a clock that is so far ahead."""
+
+        def on(time: float) -> float:
+            return round(time + seconds, 3)
+
+        return replace(
+            self,
+            start=on(self.start),
+            at=on(self.at),
+            end=on(self.end),
+            courses=tuple(
+                Course(tuple(replace(point, time=on(point.time)) for point in one.points)) for one in self.courses
+            ),
+            conditions=tuple(replace(one, start=on(one.start), end=on(one.end)) for one in self.conditions),
+        )
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """The image-text model's unit vector of a whole frame, by which footage can be searched."""
+
+    time: float
+    vector: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -214,6 +297,7 @@ class Seen:
     occurrences: tuple[Occurrence, ...]
     too_few_frames: bool = False
     """Finding no collision then says nothing."""
+    glimpses: tuple[Glimpse, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -240,3 +324,10 @@ class Fact:
     x: float | None = None
     y: float | None = None
     parties: tuple[Party, ...] = ()
+    source: str = "perception"
+    situation: str | None = None
+    """Of an event, as in its report."""
+    collision_type: CollisionType | None = None
+    blocked: bool | None = None
+    all_parties: bool = False
+    """Nobody but `parties`, and the camera car where the value is `ego`, took part."""

@@ -29,7 +29,8 @@ from ror_assets.perception.records import (
     Track,
 )
 from ror_assets.perception.rules import near_misses
-from ror_assets.perception.rules.collisions import crashes, cue_of
+from ror_assets.perception.rules.collisions import COLLIDE, PERSON_HIT, UNTOLD, crashes, cue_of
+from ror_assets.perception.rules.ego_collisions import HITS, IS_HIT
 from ror_assets.perception.rules.path import in_the_way
 from ror_assets.perception.scene.conditions import guess_camera, read_scene
 from ror_assets.perception.scene.motion import measure_motion
@@ -113,6 +114,8 @@ class Watcher:
         occurrences = [one for one, _ in found] + (
             list(_ride_hazards(video, motion, tracks)) if camera == "moving" else []
         )
+        moves = tuple(Condition("ego", one.name, one.start, one.end, 0.9) for one in motion.manoeuvres)
+        occurrences = [replace(one, camera=camera, conditions=(*conditions, *moves)) for one in occurrences]
         reached(1)
         return Seen(
             video.video_id,
@@ -179,8 +182,13 @@ class Watcher:
         if len(parties) == 2:
             touching = between(*(one.at(at).box for one in parties))
             spot = Spot(round((spot.x + touching.x) / 2, 3), round((spot.y + touching.y) / 2, 3))
+        kinds = [one.kind for one in parties]
+        if ego:
+            situation = HITS.get(kinds[0], HITS["vehicle"]) if kinds else IS_HIT
+        else:
+            situation = UNTOLD if len(kinds) < 2 else PERSON_HIT if {"pedestrian", "cyclist"} & set(kinds) else COLLIDE
         collision = Occurrence(
-            "collision",
+            situation.name,
             start=round(max(start, at - 1), 3),
             at=at,
             end=round(min(end, crash[-1].time + 1.5), 3),

@@ -51,12 +51,12 @@ def test_a_clip_that_was_replaced_stops_no_other_and_is_seen_once_it_is_back(wat
     assert "has changed" in failed.problem
     assert isinstance(seen, Seen)
     shutil.copy(kept, crashing.path)
-    assert [one.what for one in watch(crashing)[0][0].occurrences] == ["collision"]
+    assert [one.situation for one in watch(crashing)[0][0].occurrences] == ["vehicles collide"]
 
 
 def test_a_jolt_is_the_ego_cars_and_blames_nobody_far_ahead(watch, tmp_path):
     ground = with_cars(road(), (RED, (160, 130)))
     video = film(tmp_path / "a.mp4", (3, lambda time: moved(ground, 12 * (time > 1.5), 0, 1 + 0.1 * time)))
     ((seen,), _) = watch(video, leads={}, camera="moving")
-    assert [(one.what, one.ego, one.parties) for one in seen.occurrences] == [("collision", True, ())]
+    assert [(one.situation, one.ego, one.parties) for one in seen.occurrences] == [("ego is hit", True, ())]
     assert watch(film(tmp_path / "slow.mp4", shot(crash), rate=1))[0][0].too_few_frames

@@ -8,7 +8,7 @@ from ror_assets.dataset.items import by_video
 from ror_assets.defs.declaring import on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
-from ror_assets.incidents.events.measured import events_of, report_of
+from ror_assets.incidents.events.measured import check_labels, events_of, report_of
 from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.events.writing import rewrite_events
 from ror_assets.incidents.records import IncidentReport
@@ -21,6 +21,7 @@ def definitions(project: Project) -> Iterator[object]:
     recipe, settings = project.recipe, project.recipe.incidents
     if settings.method != "perception":
         return
+    check_labels(settings)
     writer = settings.writer.model
     writing = (settings.writer, recipe.models[writer], recipe.seed) if writer else ()
     follows = version(project, settings.threshold, settings.labels, writing)

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from ror_assets.dataset.items import by_video
 from ror_assets.incidents.events.records import Event
+from ror_assets.incidents.events.words import situation_of
 from ror_assets.incidents.records import CandidateReport, IncidentReport
 from ror_assets.incidents.vocabulary import ACCIDENT, NO_INCIDENT, gravity
 from ror_assets.perception.records import CrashRisk, Kind, Party
@@ -40,10 +42,11 @@ def reported_events(result: IncidentReport, video: Video) -> list[Event]:
     if report is None or report.detection == NO_INCIDENT:
         return []
     onset = frame_times(video)[min(report.onset_frame or 1, video.frame_count) - 1]
+    kind: Literal["accident", "hazard"] = "accident" if report.detection == ACCIDENT else "hazard"
     event = Event(
         video.video_id,
         video.digest,
-        "accident" if report.detection == ACCIDENT else "hazard",
+        kind,
         report.label,
         report.severity,
         confidence=result.votes / result.candidates,
@@ -57,5 +60,6 @@ def reported_events(result: IncidentReport, video: Video) -> list[Event]:
         parties=tuple(Party(kind) for count, kind in _KINDS.items() for _ in range(getattr(report, count) or 0)),
         text=report.reason,
         before=report.caption_before,
+        situation=situation_of(report.label, kind, bool(report.ego_involved)),
     )
     return [event]

@@ -1,16 +1,17 @@
 """Events and reports from what perception measured. No field and no word in them is a guess of a language model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
+from ror_assets.errors import RorError
 from ror_assets.incidents.events.records import Event
-from ror_assets.incidents.events.telling import event_text, scene_text
+from ror_assets.incidents.events.words import rank, scene_text, setting
 from ror_assets.incidents.records import IncidentReport, Report
 from ror_assets.incidents.vocabulary import (
     ACCIDENT,
-    GRAVEST_FIRST,
     HAZARD,
     NO_CRASH,
     NO_INCIDENT,
@@ -18,123 +19,95 @@ from ror_assets.incidents.vocabulary import (
     SEVERITIES,
     UNKNOWN,
 )
+from ror_assets.perception.account import event_text, is_accident, notable
 from ror_assets.perception.records import FEWEST_FRAMES, Occurrence, Seen
-from ror_assets.project.settings.incidents import IncidentSettings, Situation
+from ror_assets.perception.rules import situations
+from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.video.records import Video
 from ror_assets.video.timeline import timeline_of
 
-# The challenge's label for each situation. Its list has no better word for some.
-LABEL_OF: Mapping[Situation, str] = {
-    "vehicles collide": "vehicle drives into another vehicle",
-    "pedestrian or cyclist hit": "many cars/pedestrians/cyclists collided",
-    "ego hits vehicle": "ego-car hits a vehicle",
-    "ego is hit": "vehicle hits ego-car",
-    "ego hits pedestrian": "ego-car hits a pedestrian",
-    "ego hits cyclist": "ego-car hits a crossing cyclist",
-    "ego hits animal": "ego-car hit an animal",
-    "near miss": "vehicle drives into another vehicle",
-    "hard braking": UNKNOWN,
-    "pedestrian crosses": "pedestrian is crossing the street",
-    "pedestrian in the path": "pedestrian on the road",
-    "cyclist in the path": "bicycle on road",
-    "animal in the path": "animal on the road",
-}
-_EGO_HITS: dict[str, Situation] = {
-    "pedestrian": "ego hits pedestrian",
-    "cyclist": "ego hits cyclist",
-    "animal": "ego hits animal",
-}
-_IN_THE_PATH: dict[str, Situation] = {
-    "pedestrian": "pedestrian in the path",
-    "cyclist": "cyclist in the path",
-    "animal": "animal in the path",
-}
-_AROUND_AN_ACCIDENT = 2.0
+_STOPS_AFTER, _STOPS_WITHIN = 1.0, 5.0
+"""A car that stands still between so many seconds after its collision could not go on."""
+_LIGHTS: dict[str, Literal["day", "night"]] = {"day": "day", "night": "night"}
+
+
+def check_labels(settings: IncidentSettings) -> None:
+    if unknown := sorted(set(settings.labels) - set(situations())):
+        raise RorError(f"incidents.labels names {unknown[0]!r}, which is no situation. Use: {', '.join(situations())}.")
 
 
 def events_of(seen: Seen, video: Video, settings: IncidentSettings) -> list[Event]:
-    """In order of time. A hazard that leads into an accident is part of that, and people who cross together are one."""
-    likely = [one for one in seen.occurrences if one.confidence >= settings.threshold]
-    accidents = [one for one in likely if one.what == "collision"]
-    hazards = [
-        one
-        for one in likely
-        if one.what != "collision" and all(abs(one.at - other.at) > _AROUND_AN_ACCIDENT for other in accidents)
-    ]
-    together = [[one] for one in accidents] + _together(hazards)
-    return sorted((_event(group, seen, video, settings) for group in together), key=lambda event: event.contact)
+    """In order of time. People who cross together are one."""
+    groups = _together(notable(seen.occurrences, settings.threshold))
+    events = (_event(group, video.video_id, video.digest, settings) for group in groups)
+    return sorted(events, key=lambda event: event.contact)
 
 
-def _together(hazards: Sequence[Occurrence]) -> list[list[Occurrence]]:
+def event_of(occurrence: Occurrence, video_id: str, video_digest: str, settings: IncidentSettings) -> Event:
+    return _event([occurrence], video_id, video_digest, settings)
+
+
+def _together(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
     """Groups of one situation at one time, the surest first."""
+
+    def joins(one: Occurrence, first: Occurrence) -> bool:
+        alike = (one.situation, one.stream) == (first.situation, first.stream)
+        return alike and bool(situations()[one.situation].several) and one.start <= first.end and first.start <= one.end
+
     groups: list[list[Occurrence]] = []
-    for one in sorted(hazards, key=lambda one: -one.confidence):
-        alike = (group for group in groups if situation(group[0]) == situation(one))
-        if group := next((group for group in alike if one.start <= group[0].end and group[0].start <= one.end), None):
+    for one in sorted(occurrences, key=lambda one: -one.confidence):
+        if group := next((group for group in groups if joins(one, group[0])), None):
             group.append(one)
         else:
             groups.append([one])
     return groups
 
 
-def situation(occurrence: Occurrence) -> Situation:
-    kinds = [party.kind for party in occurrence.parties]
-    if occurrence.what == "collision" and occurrence.ego:
-        return _EGO_HITS.get(kinds[0], "ego hits vehicle") if kinds else "ego is hit"
-    if occurrence.what == "collision":
-        return "pedestrian or cyclist hit" if {"pedestrian", "cyclist"} & set(kinds) else "vehicles collide"
-    if occurrence.what in ("near miss", "hard braking"):
-        return occurrence.what
-    crosses = occurrence.what == "crossing" and kinds[0] == "pedestrian"
-    return "pedestrian crosses" if crosses else _IN_THE_PATH[kinds[0]]
-
-
-def _event(group: Sequence[Occurrence], seen: Seen, video: Video, settings: IncidentSettings) -> Event:
-    surest, kind = group[0], situation(group[0])
+def _event(group: Sequence[Occurrence], video_id: str, video_digest: str, settings: IncidentSettings) -> Event:
+    surest, situation = group[0], situations()[group[0].situation]
+    now = setting(surest.conditions, surest.start)
     return Event(
-        video.video_id,
-        video.digest,
-        "accident" if surest.what == "collision" else "hazard",
-        label=settings.labels.get(kind, LABEL_OF[kind]),
-        severity=_severity(surest, seen),
+        video_id,
+        video_digest,
+        situation.kind,
+        label=settings.labels.get(situation.name, situation.label),
+        severity=_severity(surest),
         confidence=round(surest.confidence, 4),
         start=min(one.start for one in group),
         contact=surest.at,
         end=max(one.end for one in group),
         x=surest.spot.x,
         y=surest.spot.y,
-        camera=seen.camera,
+        camera=surest.camera,
         # The challenge asks whether the car is part of a collision.
-        ego=surest.ego and surest.what == "collision",
-        parties=surest.parties
-        if surest.what == "near miss"
-        else tuple(party for one in group for party in one.parties),
+        ego=surest.ego and situation.kind == "accident",
+        parties=tuple(party for one in group for party in one.parties),
         text=event_text(group),
         cues=surest.cues,
-        before=scene_text(seen, surest.start),
+        before=scene_text(surest.camera, now),
+        situation=situation.name,
+        collision_type=surest.collision_type,
+        light=_LIGHTS.get(now.get("light", "")),
+        blocked=surest.blocked,
+        courses=tuple(course for one in group for course in one.courses),
+        stream=surest.stream,
     )
 
 
-def _severity(occurrence: Occurrence, seen: Seen) -> str:
-    if occurrence.what != "collision":
+def _severity(occurrence: Occurrence) -> str:
+    if not is_accident(occurrence):
         return NO_CRASH
     if not occurrence.ego:
         return SEVERITIES[4]
-    if situation(occurrence) in ("ego hits pedestrian", "ego hits cyclist"):
+    if occurrence.situation in ("ego hits pedestrian", "ego hits cyclist"):
         return PERSON_HIT
-    stops = (one for one in seen.manoeuvres if one.name == "stops")
-    return (
-        SEVERITIES[2]
-        if any(one.end > occurrence.at + 1 and one.start < occurrence.at + 5 for one in stops)
-        else SEVERITIES[1]
-    )
+    stops = (one for one in occurrence.conditions if (one.topic, one.value) == ("ego", "stops"))
+    stays = any(one.end > occurrence.at + _STOPS_AFTER and one.start < occurrence.at + _STOPS_WITHIN for one in stops)
+    return SEVERITIES[2 if stays else 1]
 
 
 def gravest(events: Sequence[Event]) -> Event:
-    def gravity(event: Event) -> tuple[int, float]:
-        return -GRAVEST_FIRST.index(event.severity), event.confidence
-
-    return max(events, key=gravity)
+    return max(events, key=lambda event: (event.kind == "accident", rank(event.situation), event.confidence))
 
 
 def report_of(seen: Seen, video: Video, events: Sequence[Event]) -> IncidentReport:
@@ -143,7 +116,8 @@ def report_of(seen: Seen, video: Video, events: Sequence[Event]) -> IncidentRepo
         why = f"{video.path} has under {FEWEST_FRAMES} frames a second, too few to show a collision. Use a faster copy."
         return IncidentReport(video.video_id, None, 0, failure=why)
     if not events:
-        scene = scene_text(seen, 0)
+        stands = any(one.name == "stops" and one.start <= 0 for one in seen.manoeuvres)
+        scene = scene_text(seen.camera, setting(seen.conditions, 0) | ({"ego": "stops"} if stands else {}))
         quiet = Report(video.video_id, 1, NO_INCIDENT, NO_CRASH, 0, UNKNOWN, 0, 0, 0, 0, scene, "No incident observed.")
         return IncidentReport(video.video_id, quiet, 0)
     event = gravest(events)
@@ -158,7 +132,7 @@ def report_of(seen: Seen, video: Video, events: Sequence[Event]) -> IncidentRepo
         cyclists=kinds["cyclist"] + kinds["motorcycle"],
         animals=kinds["animal"],
         pedestrians=kinds["pedestrian"],
-        vehicles=kinds["car"] + kinds["lorry"] + kinds["bus"],
+        vehicles=kinds["car"] + kinds["lorry"] + kinds["bus"] + kinds["vehicle"],
         caption_before=event.before,
         reason=event.text,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ror_assets.perception.records import Camera, Cue, Party
+from ror_assets.perception.records import Camera, CollisionType, Course, Cue, Party
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Event:
     kind: Literal["accident", "hazard"]
     label: str
     severity: str
-    """With `label`, as `vocabulary` spells it, unless the user gave labels of their own."""
+    """With `label`, in the challenge's words, unless the user gave labels of their own. People read `situation`."""
     confidence: float
     start: float
     contact: float
@@ -31,3 +31,12 @@ class Event:
     """What an accident's confidence was computed from."""
     before: str = ""
     """The scene just before it."""
+    situation: str = ""
+    """The plain name of what happened: see `words`."""
+    collision_type: CollisionType | None = None
+    light: Literal["day", "night"] | None = None
+    blocked: bool | None = None
+    courses: tuple[Course, ...] = ()
+    """One for each party, or none."""
+    stream: int = 0
+    """Which of the file's video streams shows it."""

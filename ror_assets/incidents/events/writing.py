@@ -10,9 +10,9 @@ from pydantic import Field
 from ror_assets.files import seed_for
 from ror_assets.incidents.captions.asking import Failure, Form, ask_each, filled, one_line, prompt, request
 from ror_assets.incidents.captions.sheet import listed_label
-from ror_assets.incidents.events.measured import LABEL_OF
 from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.vocabulary import ACCIDENT, HAZARD, LABELS, UNKNOWN, labels_for
+from ror_assets.perception.rules import situations
 from ror_assets.progress import notice, track
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.incidents import WriterSettings
@@ -75,7 +75,7 @@ def _window(event: Event, video: Video, settings: WriterSettings) -> Clip:
 
 def _labels(event: Event) -> list[str]:
     """Those that the measurements allow. A label of the user's own is not voted on."""
-    if event.label not in LABEL_OF.values():
+    if all(event.label != one.label for one in situations().values()):
         return [event.label]
     kinds = {party.kind for party in event.parties}
     return [
@@ -108,9 +108,10 @@ def contradicts(text: str, event: Event) -> bool:
     if event.camera == "fixed" and _says(_EGO, text):
         return True
     # Until both sides of a collision are known, the model may have seen a party that the detector missed.
-    if event.kind == "accident" and len(event.parties) + event.ego < 2:
+    if event.kind == "accident" and len(event.parties) + event.ego < 2 and event.collision_type != "single":
         return False
-    kinds = {party.kind for party in event.parties}
+    kinds: set[str] = {party.kind for party in event.parties}
+    kinds |= {"lorry", "bus"} if "vehicle" in kinds else set()
     if kinds and any(_says(words, text) for kind, words in _WORDS_FOR.items() if kind not in kinds):
         return True
     measured = {_ALIKE.get(party.colour or "", party.colour) for party in event.parties}

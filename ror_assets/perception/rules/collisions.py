@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from ror_assets.perception.records import Moment
+from ror_assets.perception.rules.rule import Situation
 
 LEAST_RISK = 0.1
 """Moments below it belong to no collision, so no threshold can be lower."""
@@ -63,3 +64,29 @@ def cue_of(moment: Moment, name: str) -> float:
 
 def _apart(one: Moment, other: Moment) -> float:
     return math.dist((one.x, one.y), (other.x, other.y))
+
+
+_VEHICLE_HIT, _MANY = "vehicle drives into another vehicle", "many cars/pedestrians/cyclists collided"
+COLLIDE = Situation(
+    "vehicles collide", "accident", "Vehicles collide", "{coming} collide {where}", _VEHICLE_HIT, 70, "two vehicles"
+)
+ALONE = Situation(
+    "vehicle crashes alone", "accident", "One vehicle crashes", "{coming} crashes alone {where}", "car hits barrier", 60
+)
+UNTOLD = Situation("collision", "accident", "Collision", "{coming} crashes {where}", _VEHICLE_HIT, 65)
+PERSON_HIT = Situation(
+    "pedestrian or cyclist hit",
+    "accident",
+    "Pedestrian or cyclist hit",
+    "{coming} collide {where}",
+    _MANY,
+    95,
+    "a vehicle and a person",
+)
+
+
+class Collisions:
+    situations = (PERSON_HIT, COLLIDE, UNTOLD, ALONE)
+
+
+RULE = Collisions

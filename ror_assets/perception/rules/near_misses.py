@@ -10,6 +10,7 @@ from scipy.special import expit
 from ror_assets.perception.parties import between, gap
 from ror_assets.perception.records import Box, Braking, Occurrence, Track
 from ror_assets.perception.rules.collisions import LEAST_RISK
+from ror_assets.perception.rules.rule import Situation
 from ror_assets.perception.scene.tracks import VEHICLES
 
 BEFORE, AFTER = 0.9, 1.1
@@ -59,3 +60,20 @@ def _velocity(track: Track, start: float, end: float, aspect: float) -> NDArray:
     first, last = track.at(start), track.at(end)
     moved = np.array([(last.box.x - first.box.x) * aspect, last.box.y - first.box.y])
     return moved / max(last.time - first.time, 0.2)
+
+
+NEAR_MISS = Situation(
+    "near miss",
+    "hazard",
+    "Near miss",
+    "{first} brakes hard and narrowly misses {second}",
+    "vehicle drives into another vehicle",
+    30,
+)
+
+
+class NearMisses:
+    situations = (NEAR_MISS,)
+
+
+RULE = NearMisses

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ror_assets.perception.records import Kind, Occurrence, Party, Sighting, Spot, Track
+from ror_assets.perception.rules.rule import Situation
 
 # Something of known height shows how far it is beside the car's course: its distance from the middle of the picture,
 # in its own heights. Driving towards it does not change that.
@@ -39,7 +40,7 @@ def in_the_way(track: Track, aspect: float) -> Occurrence | None:
     times = [one.time for one in track.path if abs(aside(one)) < _ROAD] or [nearest.time]
     side = ("left" if walked > 0 else "right") if crosses >= stays else None
     return Occurrence(
-        "crossing" if side else "in the path",
+        CROSSES.name if side and track.kind == "pedestrian" else f"{track.kind} in the path",
         start=min(times),
         at=nearest.time,
         end=max(times),
@@ -48,3 +49,33 @@ def in_the_way(track: Track, aspect: float) -> Occurrence | None:
         parties=(Party(track.kind, origin=side),),
         ego=True,
     )
+
+
+def _in_the_path(kind: Kind, label: str, rank: int) -> Situation:
+    name, path = f"{kind} in the path", "in the path of the ego-car"
+    return Situation(
+        name, "hazard", name.capitalize(), f"{{who}} is {path}", label, rank, several=f"{{who}} are {path}"
+    )
+
+
+CROSSES = Situation(
+    "pedestrian crosses",
+    "hazard",
+    "Pedestrian crosses",
+    "{who} crosses in front of the ego-car {side}",
+    "pedestrian is crossing the street",
+    20,
+    several="{who} cross in front of the ego-car {side}",
+)
+IN_THE_PATH = (
+    _in_the_path("pedestrian", "pedestrian on the road", 26),
+    _in_the_path("cyclist", "bicycle on road", 24),
+    _in_the_path("animal", "animal on the road", 15),
+)
+
+
+class InThePath:
+    situations = (CROSSES, *IN_THE_PATH)
+
+
+RULE = InThePath

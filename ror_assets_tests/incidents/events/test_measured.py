@@ -14,7 +14,7 @@ from ror_assets_tests.scripted import ScriptedModel
 from ror_assets_tests.video_files import write_video
 
 CARS = (Party("car", "red", "left"), Party("bus", "white", "top"))
-CRASH = Occurrence("collision", 1.0, 2.0, 3.5, Spot(0.2, 0.5), 0.9, CARS)
+CRASH = Occurrence("vehicles collide", 1.0, 2.0, 3.5, Spot(0.2, 0.5), 0.9, CARS)
 
 
 @pytest.fixture(scope="module")
@@ -24,12 +24,14 @@ def video(tmp_path_factory):
 
 def seen(*occurrences, camera="fixed", manoeuvres=()):
     conditions = (Condition("light", "night", 0, 12, 0.9), Condition("weather", "rain", 0, 12, 0.9))
+    moves = tuple(Condition("ego", one.name, one.start, one.end, 0.9) for one in manoeuvres)
+    occurrences = tuple(replace(one, camera=camera, conditions=conditions + moves) for one in occurrences)
     return Seen("a", 12, camera, (), conditions, manoeuvres, (), (), occurrences)
 
 
 def crossing(start, side="left", confidence=0.9):
     party = (Party("pedestrian", origin=side),)
-    return Occurrence("crossing", start, start + 1, start + 2, Spot(0.5, 0.6), confidence, party, ego=True)
+    return Occurrence("pedestrian crosses", start, start + 1, start + 2, Spot(0.5, 0.6), confidence, party, ego=True)
 
 
 def test_a_report_on_a_fixed_camera_says_what_was_measured_and_has_no_ego_car(video):
@@ -41,7 +43,9 @@ def test_a_report_on_a_fixed_camera_says_what_was_measured_and_has_no_ego_car(vi
 
 
 def test_people_who_cross_together_are_one_event_and_an_accident_is_the_gravest(video):
-    hit = replace(CRASH, at=10.0, start=9.0, end=11.0, parties=(Party("cyclist"),), ego=True)
+    hit = replace(
+        CRASH, situation="ego hits cyclist", at=10.0, start=9.0, end=11.0, parties=(Party("cyclist"),), ego=True
+    )
     ride = seen(
         crossing(0), crossing(1), crossing(5, "right"), crossing(6, confidence=0.2), crossing(8), hit, camera="moving"
     )
@@ -59,7 +63,9 @@ def test_people_who_cross_together_are_one_event_and_an_accident_is_the_gravest(
     ("manoeuvres", "number"), [((), "1"), ((Manoeuvre("stops", 3, 12),), "2"), ((Manoeuvre("stops", 0, 12),), "2")]
 )
 def test_whether_the_car_went_on_decides_the_severity(video, manoeuvres, number):
-    ride = seen(replace(CRASH, parties=CARS[:1], ego=True), camera="moving", manoeuvres=manoeuvres)
+    ride = seen(
+        replace(CRASH, situation="ego hits vehicle", parties=CARS[:1], ego=True), camera="moving", manoeuvres=manoeuvres
+    )
     assert events_of(ride, video, IncidentSettings())[0].severity[0] == number
 
 
