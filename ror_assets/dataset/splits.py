@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ror_assets.dataset.items import Split
-from ror_assets.dataset.sources import CUTS_ONLY, NO_LINKS, Links, source_groups
+from ror_assets.dataset.sources import CUTS_ONLY, Links, source_groups
 from ror_assets.files import digest
 from ror_assets.progress import notice
 from ror_assets.project.settings.data import SplitSettings
@@ -42,21 +42,14 @@ def assign_splits(
     settings: SplitSettings,
     seed: int,
     links: Links = CUTS_ONLY,
-    keep_placed: bool = False,
 ) -> list[Assignment]:
-    """The next ledger, sorted by video. `digests` holds the content hashes that are known, of test videos too.
-
-    With `keep_placed`, the links only guide new videos: none that is in use is excluded on their account.
-    """
+    """The next ledger, sorted by video. `digests` holds the content hashes that are known, of test videos too."""
     present, tested = set(video_ids), set(test_video_ids)
     known = {entry.video_id: entry.digest for entry in ledger if entry.digest} | dict(digests)
     homes = {entry.video_id: home for entry in ledger if (home := entry.home or entry.split) != "excluded"}
     gone = {entry.video_id: entry.groups for entry in ledger if entry.video_id not in present}
     links = replace(links, groups={**gone, **links.groups})
     assignments, unplaced = _place_known(present, tested, homes, known, links)
-    if keep_placed:
-        unlinked = {entry.video_id: entry for entry in _place_known(present, tested, homes, known, NO_LINKS)[0]}
-        assignments = [unlinked[entry.video_id] if entry.video_id in homes else entry for entry in assignments]
     sizes: Counter[Split] = Counter(entry.split for entry in assignments if entry.split != "excluded")
     unplaced.sort(key=lambda group: digest(seed, group[0]))
     for group, split in zip(unplaced, _fill(unplaced, sizes, settings), strict=True):

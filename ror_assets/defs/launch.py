@@ -16,7 +16,7 @@ from ror_assets.defs.lineage.upgrades import retraining_warnings
 from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_space
 from ror_assets.files import digest
 from ror_assets.progress import console, notice
-from ror_assets.project.config import load_project, upgrade_advice
+from ror_assets.project.config import load_project
 from ror_assets.project.formats import note_format
 from ror_assets.project.layout import CONFIG_FILE, STATE, Project
 
@@ -49,8 +49,6 @@ def bring_up_to_date(
         note_format(project)
         declared = declare(project)
         needed = declared.graph.upstream(names or _defaults(declared))
-        if advice := upgrade_advice(project):
-            notice(advice)
         for warning in retraining_warnings(project, (node.name for node in needed)).values():
             notice(warning)
         with nullcontext(instance) if instance else open_instance(project) as opened:

@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
-from ror_assets.errors import RorError, some
-from ror_assets.files import flatten, write_bytes, write_text
+from ror_assets.errors import RorError
+from ror_assets.files import write_text
+from ror_assets.project.editing import REMOVE, Place, edited
 from ror_assets.project.formats import format_of
-from ror_assets.project.layout import CONFIG_BACKUP, CONFIG_FILE, FORMAT, Project
+from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
 from ror_assets.project.problems import explain, refuse
 from ror_assets.project.recipes import default_recipe, overlay, parse_recipe, recipe_file, recipe_names, recipe_values
 from ror_assets.project.settings.inputs import Inputs
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.recipe import Recipe
-from ror_assets.project.yaml_file import read_settings
+from ror_assets.project.yaml_file import parse_settings, read_settings, read_text
 
 _OWN_KEYS = ("format", "recipe", *Inputs.model_fields)
 
-_HINT = """
+_HINT = """\
 # Any value of the recipe can be overridden here, for example:
 # frames:
 #   count: 16
@@ -54,48 +54,22 @@ def point_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) -
     """
     path = folder.resolve() / CONFIG_FILE
     old = read_settings(path) if path.exists() else {}
-    settings = {
-        "format": format_of(path, old) if path.exists() else FORMAT,
-        "recipe": old.get("recipe") or default_recipe(),
-    } | old
-    settings |= {key: _portable(value, path.parent) for key, value in values.items()}
-    settings = {key: value for key, value in settings.items() if value or key not in values}
+    new = {"format": format_of(path, old) if path.exists() else FORMAT, "recipe": old.get("recipe") or default_recipe()}
+    new |= {key: _portable(value, path.parent) or REMOVE for key, value in values.items()}
     if recipe:
-        settings["recipe"] = _recipe_reference(recipe)
-    project = _parse(path, settings)
-    if settings != old:
-        # Writing drops the user's comments. A file that has none must not replace the copy that has them.
-        if old and (written := path.read_bytes()) != _as_yaml(old).encode():
-            write_bytes(path.with_name(CONFIG_BACKUP), written)
-        write_text(path, _as_yaml(settings))
+        new["recipe"] = _recipe_reference(recipe)
+    return change_settings(folder, {(key,): value for key, value in new.items() if value != old.get(key, REMOVE)})
+
+
+def change_settings(folder: Path, changes: Mapping[Place, Any]) -> Project:
+    """Write values into ror.yaml, keeping its comments. Wrong settings are not written."""
+    path = folder.resolve() / CONFIG_FILE
+    before = read_text(path) if path.exists() else _HINT
+    after = edited(before, changes) if changes else before
+    project = _parse(path, parse_settings(path, after))
+    if after != before:
+        write_text(path, after)
     return project
-
-
-def upgrade_advice(project: Project) -> str | None:
-    """How a project of an earlier format takes today's recipe. None if that would change nothing."""
-    if project.format == FORMAT or project.beside:
-        return None
-    path = project.root / CONFIG_FILE
-    try:
-        today = _parse(path, read_settings(path) | {"format": FORMAT}).recipe
-    except RorError:
-        changes = "Some of your own settings will need an edit then."
-    else:
-        old, new = (dict(flatten(recipe.model_dump(mode="json"))) for recipe in (project.recipe, today))
-        changed = sorted(key for key in old | new if old.get(key) != new.get(key))
-        # Few models heed this one, and those say so as they load.
-        changed = [key for key in changed if not key.endswith(".qwen_vl_frames")]
-        if not changed:
-            return None
-        changes = f"That changes {some(changed, 6)}, and may train the specialists again."
-    return (
-        f"This project is in format {project.format}, so it keeps the values that its recipe had then. "
-        f"To take the new ones, set `format: {FORMAT}` in {path}. {changes}"
-    )
-
-
-def _as_yaml(settings: dict[str, Any]) -> str:
-    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=1000) + _HINT
 
 
 def _recipe_reference(name: str) -> str:
@@ -138,8 +112,6 @@ def _parse(path: Path, values: Mapping[str, Any]) -> Project:
     recipe, more = parse_recipe(overlay(base, overrides), _OWN_KEYS)
     if problems or inputs is None or recipe is None:
         raise refuse(path, [*problems, *more])
-    if format == 1:
-        recipe = recipe.model_copy(update={"models": {key: one.as_in_format_1() for key, one in recipe.models.items()}})
     return Project(root, inputs, _with_local_models(recipe, root), name, format)
 
 

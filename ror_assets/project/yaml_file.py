@@ -13,20 +13,29 @@ MAX_VALUES = 20_000
 
 
 def read_settings(path: Path) -> dict[str, Any]:
+    return parse_settings(path, read_text(path))
+
+
+def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise RorError(f"{path} is larger than {MAX_BYTES // 1024} KiB, the limit for a settings file.")
     try:
         content = path.read_bytes()
-        _check_nodes(path, yaml.compose(content, yaml.SafeLoader))
-        values = yaml.safe_load(content)
+        return content.decode(yaml.reader.Reader(content).encoding or "utf-8").removeprefix("\ufeff")
+    except yaml.YAMLError:
+        raise RorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse_settings(path: Path, text: str) -> dict[str, Any]:
+    try:
+        _check_nodes(path, yaml.compose(text, yaml.SafeLoader))
+        values = yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise RorError(
             f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, write `key: value`, "
             "and put a value that holds a colon or a backslash in single quotes."
         ) from None
-    except yaml.YAMLError:
-        raise RorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
         raise RorError(f"{path} is nested more than {MAX_DEPTH} levels deep.") from None
     except ValueError as error:

@@ -45,7 +45,7 @@ from ror_assets.vlm.reply_store import StoredModel
 
 
 class Specialist(Section):
-    added_later = frozenset({"sees"})
+    added_later = {"sees": "frames"}
 
     name: str
     model: ModelSettings
@@ -65,8 +65,6 @@ class Specialist(Section):
 
 class System(Section):
     """Write it with `model_dump_json` and read it with `model_validate_json`."""
-
-    added_later = frozenset({"facts", "perception", "casebook"})
 
     frames: FrameSettings
     specialists: tuple[Specialist, ...] = Field(min_length=1)

@@ -13,9 +13,6 @@ from ror_assets.video.ocr import BAND, SAMPLE, Pixels, TextLine, recognise, text
 from ror_assets.video.place_names import has_road, is_camera_text, is_proper_name, name_in, place_marks
 from ror_assets.video.records import Clip, Video
 
-Line = TextLine
-"""Its name in the first release."""
-
 _RIM = 0.12
 """The share of the height, from the top or the bottom, that holds little but captions."""
 _RULES = (Path(__file__), Path(__file__).with_name("place_names.py"), Path(__file__).with_name("ocr.py"))

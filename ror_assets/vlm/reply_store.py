@@ -10,6 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 from pydantic import TypeAdapter, ValidationError
 
 from ror_assets.files import digest, write_bytes
+from ror_assets.project.keys import AddedLater, for_key
 from ror_assets.video.records import Clip
 from ror_assets.vlm.interface import (
     Abilities,
@@ -26,8 +27,13 @@ from ror_assets.vlm.texts import is_blank, is_garbled, unboxed
 
 _REPLY: TypeAdapter[Reply] = TypeAdapter(Reply)
 _PROBABILITIES: TypeAdapter[Probabilities] = TypeAdapter(Probabilities)
-# Fields that came after replies were first stored. At these values they are no part of a key.
-_ADDED_LATER = {"top_k": 0, "presence_penalty": 0.0, "stop_loops": False, "thinking_budget": None}
+_ADDED_LATER: AddedLater = {
+    "top_k": 0,
+    "presence_penalty": 0.0,
+    "stop_loops": False,
+    "thinking_budget": None,
+    "reading": 1,
+}
 # A working server's unreadable choice. A stored null may come from one that had broken down.
 _UNREADABLE = ()
 
@@ -36,8 +42,8 @@ _UNREADABLE = ()
 class Served(Protocol):
     """A back end that can break down and recover. Weights in this process would give the same reply again."""
 
-    def was_misread(self, request: Request | Choice) -> bool:
-        """Whether format 1 stored a wrong result for such a request, which then gets another key."""
+    def reading(self, request: Request | Choice) -> int:
+        """The version of the code that reads the server's response to such a request. It is part of the key."""
 
 
 @dataclass
@@ -161,8 +167,7 @@ class StoredModel:
         return reply.finish != "error" and not (self._served and (is_blank(reply) or is_garbled(reply, request)))
 
     def path(self, clip: Clip | None, request: Request | Choice) -> Path:
-        fields = {name: value for name, value in asdict(request).items() if _ADDED_LATER.get(name, ...) != value}
-        if self._served and self._served.was_misread(request):
-            fields["reading"] = 2
+        reading = self._served.reading(request) if self._served else 1
+        fields = for_key(asdict(request) | {"reading": reading}, _ADDED_LATER)
         key = digest(digest(self.identity, clip and clip.key), fields)
         return self.folder / key[:2] / f"{key[2:]}.json"

@@ -75,15 +75,12 @@ def test_a_test_video_takes_its_cuts_out_of_training_but_not_their_whole_group()
     assert leaks(ledger, ["a/0_c1.mp4"], links=links) == []
 
 
-def test_siblings_found_late_leave_evaluation_unless_the_ledger_is_kept():
+def test_siblings_found_late_leave_evaluation():
     old = assign(CUTS, links=NO_LINKS)
     assert leaks(old)
     strict = assign(CUTS, old)
     assert exclusions(strict)
     assert leaks(strict) == []
-    kept = assign([*CUTS, "z/drive_3_c9.mp4"], old, keep_placed=True)
-    assert kept[:-1] == old
-    assert kept[-1].split in {entry.split for entry in old if "drive_3_" in entry.video_id}
 
 
 def test_the_group_field_is_read_and_changes_no_id(tmp_path):

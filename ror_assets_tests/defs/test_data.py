@@ -41,15 +41,14 @@ def test_groups_cuts_and_copies_share_a_split_and_a_group(folder, make):
     assert [len({(splits(folder)[one], groups[one]) for one in same}) for same in together] == [1, 1, 1]
 
 
-@pytest.mark.parametrize(("format", "said"), [(1, "lie across splits"), (2, "have left evaluation")])
-def test_a_ledger_from_before_the_groups_stays_valid(folder, make, capsys, format, said):
+def test_a_ledger_from_before_the_groups_stays_valid(folder, make, capsys):
     write_questions(folder, [f"drive_{number}_c{cut}.mp4" for number in range(10) for cut in range(3)])
-    make(configure(folder, format=format, find_groups=False), "splits")
+    make(configure(folder, find_groups=False), "splits")
     before = splits(folder)
     make(configure(folder, find_groups=True), "splits")
     moved = {split for video_id, split in splits(folder).items() if split != before[video_id]}
-    assert moved == (set() if format == 1 else {"excluded"})
-    assert said in capsys.readouterr().err
+    assert moved == {"excluded"}
+    assert "have left evaluation" in capsys.readouterr().err
 
 
 def test_a_clip_overwritten_during_a_run_gets_its_own_result_in_the_next(tmp_path, make, capsys):

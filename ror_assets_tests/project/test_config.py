@@ -110,11 +110,11 @@ def test_init_leaves_an_existing_project_alone(tmp_path, ror):
     assert (tmp_path / "ror.yaml").read_text() == "seed: 3\n"
 
 
-def test_pointing_a_project_at_other_clips_keeps_its_settings_and_a_copy_of_the_file(tmp_path):
+def test_pointing_a_project_at_other_clips_keeps_its_settings_and_comments(tmp_path):
     project(tmp_path, "recipe: cpu\nseed: 3  # why\n")
     assert point_project(tmp_path, None, {"incident_videos": [tmp_path / "clips"]}).recipe.seed == 3
     point_project(tmp_path, None, {"incident_videos": [tmp_path / "more clips"]})
-    assert "# why" in (tmp_path / "ror.yaml.bak").read_text()
+    assert "seed: 3  # why" in (tmp_path / "ror.yaml").read_text()
 
 
 def test_heatmaps_of_an_earlier_command_are_not_kept(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from ror_assets.files import digest
 from ror_assets.project import recipes
-from ror_assets.project.config import create_project, load_project, point_project, upgrade_advice
+from ror_assets.project.config import load_project, point_project
 from ror_assets.project.formats import note_format
 from ror_assets_tests.projects import configure
 
@@ -34,14 +34,6 @@ def test_format_1_keeps_its_values_through_extends(newer_recipes, tmp_path, reci
     assert load_project(configure(tmp_path, format=2)).recipe.frames.size == 384
 
 
-def test_a_format_1_project_is_told_how_to_take_the_new_values(newer_recipes, tmp_path):
-    advice = upgrade_advice(load_project(configure(tmp_path, format=1, recipe="cpu")))
-    assert "set `format: 2`" in advice
-    assert "changes frames.size," in advice
-    assert upgrade_advice(load_project(configure(tmp_path, frames={"size": 64}))) is None
-    assert upgrade_advice(create_project(tmp_path / "new", "cpu", {})) is None
-
-
 def test_with_no_format_line_a_project_keeps_the_format_of_its_last_run(tmp_path):
     old, new = configure(tmp_path / "old", recipe="cpu"), configure(tmp_path / "new", recipe="cpu")
     note_format(load_project(new))
@@ -49,16 +41,3 @@ def test_with_no_format_line_a_project_keeps_the_format_of_its_last_run(tmp_path
         (folder / "tables").mkdir()
     assert (load_project(old).format, load_project(new).format) == (1, 2)
     assert point_project(old, None, {"incident_videos": [tmp_path]}).format == 1
-
-
-def test_format_1_and_its_stored_systems_keep_showing_qwen_vl_images_under_the_same_hash(tmp_path):
-    def vlm(name, **values):
-        return load_project(configure(tmp_path / name, recipe="cpu", **values)).recipe.models["vlm"]
-
-    old, new = vlm("old", format=1), vlm("new", format=2)
-    chosen = vlm("chosen", format=1, models={"vlm": {"qwen_vl_frames": "video"}})
-    assert [model.qwen_vl_frames for model in (old, new, chosen)] == ["images", "video", "video"]
-    assert set(old.output_settings()) == {"name", "revision", "precision", "quantization", "server"}
-    assert old.output_settings() != chosen.output_settings()
-    assert type(old).model_validate_json(new.model_dump_json(exclude={"qwen_vl_frames"})).qwen_vl_frames == "images"
-    assert type(old).model_validate_json(new.model_dump_json()) == new

@@ -4,7 +4,6 @@ import pytest
 from pydantic import ValidationError
 
 from ror_assets.incidents.captions.asking import request, sentences
-from ror_assets.project.config import load_project
 from ror_assets.project.recipes import load_recipe
 from ror_assets.project.settings.incidents import OnsetSettings
 from ror_assets.project.settings.model import ModelSettings
@@ -13,7 +12,6 @@ from ror_assets.reasoning.traces.writer import write_traces
 from ror_assets.vlm.interface import Abilities, Reply, Sampling
 from ror_assets.vlm.loops import loop_size, without_loop
 from ror_assets.vlm.sampling import advised_sampling
-from ror_assets_tests.projects import configure
 from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
 
 QWEN = Abilities(thinking=True, sampling=Sampling(1.0, 0.95, 20, 1.5))
@@ -41,15 +39,6 @@ def test_decoding_stays_greedy_until_a_project_opts_in_and_for_a_model_that_cann
     assert trace_requests(TraceSettings(style="whole"))[0].temperature == 0
     assert trace_requests(TraceSettings(style="whole", decoding="advised"), Abilities())[0].temperature == 0
     assert "decoding" not in TraceSettings().output_settings()
-
-
-@pytest.mark.parametrize("recipe", ["paper", "gpu-24gb"])
-def test_the_gpu_recipes_of_format_1_decode_as_they_did(recipe, tmp_path):
-    old = load_project(configure(tmp_path, format=1, recipe=recipe)).recipe
-    model, stages = ScriptedModel(abilities=QWEN), (old.incidents.onset, old.incidents.reports)
-    first = [trace_requests(old.traces)[0], *(request(model, stage, "When?", 3) for stage in stages)]
-    assert {(one.temperature, one.top_k, one.stop_loops, one.thinking_budget) for one in first} == {(0, 0, False, None)}
-    assert all(one.server.decoding == "greedy" for one in old.models.values() if one.server)
 
 
 def test_incident_stages_sample_their_thinking():

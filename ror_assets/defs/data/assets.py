@@ -82,7 +82,7 @@ def definitions(project: Project) -> Iterator[object]:
 
     @dg.asset(
         deps=["canonical_annotations"],
-        code_version=version(project, recipe.splits, recipe.seed, grouping, project.format),
+        code_version=version(project, recipe.splits, recipe.seed, grouping),
     )
     @skip_if_fresh
     def splits(tables: Tables) -> None:

@@ -2,7 +2,7 @@
 
 from ror_assets.dataset.groups import links_of
 from ror_assets.dataset.items import RawItem
-from ror_assets.dataset.sources import NO_LINKS, Links
+from ror_assets.dataset.sources import Links
 from ror_assets.dataset.splits import Assignment, assign_splits, leaks
 from ror_assets.defs.resources import Tables
 from ror_assets.progress import notice
@@ -26,11 +26,6 @@ def _video_ids(tables: Tables, table: str) -> set[str]:
     return {item.video_id for item in tables.read(table, RawItem)}
 
 
-def _keeps_placed(project: Project) -> bool:
-    """Format 1 knew no groups. To exclude its videos now would change its scores, and train its adapters again."""
-    return project.format == 1
-
-
 def read_ledger(project: Project) -> list[Assignment]:
     if not project.ledger.exists():
         return []
@@ -41,17 +36,14 @@ def next_ledger(tables: Tables) -> list[Assignment]:
     project, ledger = tables.project, read_ledger(tables.project)
     tested, known, linked = _video_ids(tables, "test_questions"), digests(tables), links(tables)
     annotated, recipe = _video_ids(tables, "raw_annotations"), project.recipe
-    placed = assign_splits(annotated, tested, known, ledger, recipe.splits, recipe.seed, linked, _keeps_placed(project))
+    placed = assign_splits(annotated, tested, known, ledger, recipe.splits, recipe.seed, linked)
     afresh = f"To split afresh by whole groups, delete {project.ledger}; the specialists are then trained again."
     if left_out := sum(entry.reason == "copy_across_splits" for entry in placed):
         notice(f"{left_out:,} videos have left evaluation, as their source or group is in another split too. {afresh}")
-    if kept := leaks(placed, tested, known, linked):
-        notice(f"{len(kept):,} groups lie across splits, which flatters the scores: {kept[0]}. {afresh}")
     return placed
 
 
 def leaks_in(tables: Tables) -> list[str]:
     removed = [entry for entry in read_ledger(tables.project) if entry.reason == "removed"]
-    linked = NO_LINKS if _keeps_placed(tables.project) else links(tables)
     placed = [*tables.read("splits", Assignment), *removed]
-    return leaks(placed, _video_ids(tables, "test_questions"), digests(tables), linked)
+    return leaks(placed, _video_ids(tables, "test_questions"), digests(tables), links(tables))

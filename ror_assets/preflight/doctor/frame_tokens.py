@@ -10,7 +10,7 @@ from ror_assets.vlm.local.checkpoint import QWEN_VL
 _ASPECT = 9 / 16
 
 
-def clip_tokens(shape: Shape, frames: int, size: int, qwen_vl_frames: str = "video") -> int:
+def clip_tokens(shape: Shape, frames: int, size: int, frames_as: str = "video") -> int:
     """For frames of 16:9."""
     from ror_assets.vlm.local.families import FAMILIES
 
@@ -18,7 +18,7 @@ def clip_tokens(shape: Shape, frames: int, size: int, qwen_vl_frames: str = "vid
         return 0
     width, height = size, round(size * _ASPECT)
     kind, vision = shape.config.get("model_type"), shape.config["vision_config"] or {}
-    kept_to_images = kind in QWEN_VL and qwen_vl_frames == "images"
+    kept_to_images = kind in QWEN_VL and frames_as == "images"
     if kind is None or (kind in FAMILIES and not kept_to_images):
         groups = math.ceil(frames / vision.get("temporal_patch_size", 1))
         return groups * _by_config(shape.config, width, height)

@@ -32,7 +32,7 @@ def peak_bytes(shape: Shape, settings: ModelSettings, device: str, role: Role) -
     cache_per_token = 2 * (layers - linear_layers) * (text.get("num_key_value_heads") or heads) * head_size * width
     # What one layer keeps of one token: its projections, its norms in fp32, and the MLP's four wide tensors.
     layer_per_token = (16 * hidden + 4 * text.get("intermediate_size", 4 * hidden)) * width
-    clip = clip_tokens(shape, role.frames, role.size, settings.qwen_vl_frames)
+    clip = clip_tokens(shape, role.frames, role.size, settings.frames_as)
     if training := role.training:
         own = max(training.tokens_per_pass, role.tokens)
         kept = hidden * width if training.gradient_checkpointing else layer_per_token

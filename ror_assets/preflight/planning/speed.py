@@ -82,7 +82,7 @@ class Estimator:
         frames = clip.shows_frames * (clip.frames.count if clip.indices is None else len(clip.indices))
         if not self.shape.config:
             return round(frames * clip.frames.size**2 / _PIXELS_PER_TOKEN)
-        return clip_tokens(self.shape, frames, clip.frames.size, self.settings.qwen_vl_frames)
+        return clip_tokens(self.shape, frames, clip.frames.size, self.settings.frames_as)
 
     def _lesson_tokens(self, lesson: Lesson) -> int:
         texts = (target.prompt + target.answer + (target.thinking or "") for target in lesson.targets)

@@ -21,7 +21,7 @@ _OutsideName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w.-]{0,39}$
 
 
 class AnsweringSettings(Section):
-    added_later = frozenset({"confidence"})
+    added_later = {"confidence": False}
 
     trace_tokens: PositiveInt = 160
     """Tokens added to a reply's limit for its think block. A block that outlasts the limit is closed for the model."""
@@ -51,7 +51,7 @@ class OutsideSettings(Section):
 
 
 class JudgeSettings(Section):
-    added_later = frozenset({"sees", "routing", "favourite"})
+    added_later = {"sees": "frames", "routing": "by_task", "favourite": None}
 
     model: str
     """A key of `models`."""
@@ -104,7 +104,7 @@ class JudgeSettings(Section):
 
 
 class GroundingSettings(Section):
-    added_later = frozenset({"validate_edits"})
+    added_later = {"validate_edits": False}
 
     place_names: bool = True
     """Add the place name burned into the frames to scene descriptions."""

@@ -11,8 +11,6 @@ Defect = Literal["invisible_source", "timestamp", "unanchored", "contradiction"]
 
 
 class AuditSettings(Section):
-    added_later = frozenset({"sees", "against_facts"})
-
     exclude: tuple[Defect, ...] = ()
     """Defect classes whose items are kept out of training. Validation and holdout keep all their items."""
     ask_model: bool = False

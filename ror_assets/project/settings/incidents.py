@@ -46,8 +46,6 @@ class CaptionSettings(Stage):
 
 
 class OnsetSettings(Stage):
-    added_later = Stage.added_later | {"most", "apart"}
-
     model: str = "text"
     """The model that picks the incident frame from the captions: a key of `models`."""
     method: Literal["choose", "schema"] = "choose"

@@ -1,8 +1,8 @@
 """A model, and where it runs."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, ValidationInfo, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ror_assets.project.settings.section import Section
 from ror_assets.project.settings.server import ServerSettings
@@ -22,6 +22,7 @@ class Price(Section):
 
 class ModelSettings(Section):
     speed_only = frozenset({"device", "batch_size", "cache_gib", "price"})
+    added_later = {"frames_as": "images"}
 
     name: str
     """A Hugging Face model id or a folder."""
@@ -37,23 +38,9 @@ class ModelSettings(Section):
     """The most prompts decoded together."""
     cache_gib: PositiveFloat | None = None
     """The most memory for the KV cache of those prompts and their clips. By default, half of what is free."""
-    qwen_vl_frames: Literal["video", "images"] = "video"
-    """How Qwen2.5-VL and Qwen3-VL see a clip in process. `images`, which format 1 keeps, takes the plain path."""
+    frames_as: Literal["video", "images"] = "video"
+    """How Qwen2.5-VL and Qwen3-VL see a clip in process. Separate `images` take the slower, plain path."""
     server: ServerSettings | None = None
     """Ask this server instead of loading the weights. Training always loads them."""
     price: Price | None = None
     """What it costs, in any one currency. Only `ror plan` and `ror doctor --trial` read it."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _stored_systems_answer_as_they_did(cls, values: Any, info: ValidationInfo) -> Any:
-        # A system is stored as JSON with every field, so one that lacks this field is from format 1.
-        return {"qwen_vl_frames": "images", **values} if info.mode == "json" and isinstance(values, dict) else values
-
-    def output_settings(self) -> dict[str, Any]:
-        """At format 1's value, `qwen_vl_frames` is in no hash."""
-        return dict(entry for entry in super().output_settings().items() if entry != ("qwen_vl_frames", "images"))
-
-    def as_in_format_1(self) -> "ModelSettings":
-        chosen = "qwen_vl_frames" in self.model_fields_set
-        return self if chosen else self.model_copy(update={"qwen_vl_frames": "images"})

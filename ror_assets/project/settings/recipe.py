@@ -24,8 +24,6 @@ SpecialistName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39
 
 
 class Recipe(Section):
-    added_later = frozenset({"perception", "evaluate", "facts", "observer"})
-
     seed: NonNegativeInt = 0
     """Seeds the splits, training, sampling and resampling."""
     models: dict[str, ModelSettings]

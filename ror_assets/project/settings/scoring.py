@@ -14,7 +14,7 @@ _OFFICIAL = (OFFICIAL_MODEL, "en")
 
 class ScoringSettings(Section):
     speed_only = frozenset({"embeddings_gib", "device"})
-    added_later = frozenset({"bertscore_language"})
+    added_later = {"bertscore_language": None}
 
     resamples: int = Field(10_000, ge=100, le=1_000_000)
     """Resamples of the videos behind each interval and p-value."""

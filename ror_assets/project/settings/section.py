@@ -2,7 +2,12 @@
 
 from typing import Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator, model_validator
+
+from ror_assets.project.keys import AddedLater, for_key
+
+STORED = {"stored": True}
+"""The pydantic `context` in which to read settings that an earlier release stored, such as a registered system's."""
 
 
 class Section(BaseModel):
@@ -10,8 +15,14 @@ class Section(BaseModel):
 
     speed_only: ClassVar[frozenset[str]] = frozenset()
     """Fields that change how fast a result comes, never the result. Changing them re-runs nothing."""
-    added_later: ClassVar[frozenset[str]] = frozenset()
-    """Fields that came after results were first stored. At their defaults they are in no hash."""
+    added_later: ClassVar[AddedLater] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stored_settings_do_what_they_did(cls, values: Any, info: ValidationInfo) -> Any:
+        if info.context != STORED or not isinstance(values, dict):
+            return values
+        return {name: value for name, value in {**cls.added_later, **values}.items() if name in cls.model_fields}
 
     @field_validator("*", mode="before")
     @classmethod
@@ -24,9 +35,8 @@ class Section(BaseModel):
 
     def output_settings(self) -> dict[str, Any]:
         """The values that can change a result, for hashing."""
-        fields = type(self).model_fields
-        unset = {name for name in self.added_later if getattr(self, name) == fields[name].default}
-        return {name: output_value(value) for name, value in self if name not in self.speed_only | unset}
+        fields = {name: output_value(value) for name, value in self if name not in self.speed_only}
+        return for_key(fields, self.added_later)
 
 
 def output_value(value: Any) -> Any:

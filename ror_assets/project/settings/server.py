@@ -14,7 +14,7 @@ ServerKind = Literal["vllm", "sglang", "llama.cpp", "transformers", "openai", "g
 
 class ServerSettings(Section):
     speed_only = frozenset({"api_key_env", "concurrency", "timeout", "retries", "adapter_folder", "rate_limit_wait"})
-    added_later = frozenset({"decoding"})
+    added_later = {"decoding": "greedy"}
 
     url: str
     """The API's base address, such as http://127.0.0.1:8000/v1."""

@@ -8,7 +8,7 @@ from ror_assets.project.settings.section import Section
 
 
 class Thinking(Section):
-    added_later = frozenset({"decoding", "thinking_budget"})
+    added_later = {"decoding": "greedy", "thinking_budget": None}
 
     max_tokens: PositiveInt
     decoding: Literal["greedy", "advised"] = "greedy"

@@ -23,8 +23,6 @@ class Floors(Section):
 
 
 class TraceSettings(Thinking):
-    added_later = Thinking.added_later | {"sees", "check_truth"}
-
     model: str = "vlm"
     """The writer: a key of `models`."""
     style: Literal["whole", "guided", "assembled"] = "guided"

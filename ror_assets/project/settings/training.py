@@ -62,7 +62,7 @@ class TrainingSettings(Section):
 
 
 class SpecialistSettings(Section):
-    added_later = frozenset({"sees", "adapter"})
+    added_later = {"sees": "frames", "adapter": None}
 
     model: str
     """The base model: a key of `models`."""

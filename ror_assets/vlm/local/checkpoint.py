@@ -17,7 +17,7 @@ _WEIGHT_FILES = ["model*.safetensors"]
 # Raise this when a change to this package changes what a model is shown or how its reply is read.
 PROMPT_FORMAT = 1
 QWEN_VL = ("qwen2_5_vl", "qwen3_vl")
-"""The model types that `qwen_vl_frames` is for."""
+"""The model types that `frames_as` is for."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _takes_video(settings: ModelSettings, folder: Path) -> bool:
         kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
     except (OSError, ValueError, AttributeError) as error:
         raise RorError(f"{folder / 'config.json'} is not a model's config. Fetch {settings.name} again.") from error
-    return kind in QWEN_VL and settings.qwen_vl_frames == "video"
+    return kind in QWEN_VL and settings.frames_as == "video"
 
 
 def _chat_template(folder: Path) -> str | None:

@@ -49,7 +49,7 @@ class Network:
         self.family = (Family if kept_to_images else FAMILIES.get(kind, Family))(self.model, self.chat)
         self.shares_prefix = True
         if kept_to_images:
-            self.take_plain_path("it is shown single images. Set its qwen_vl_frames to video")
+            self.take_plain_path("it is shown single images. Set its frames_as to video")
         elif family_of_decoder(text) is None or self.family.decoder_type != text.model_type:
             self.take_plain_path(f"sharing a prefix is not known to be exact for this {kind} model")
         layer_types = getattr(text, "layer_types", None) or ()

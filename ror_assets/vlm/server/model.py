@@ -22,6 +22,7 @@ from ror_assets.vlm.server.session import Session
 
 # Raise it when a change in this package alters what is sent or how a reply is read.
 _VERSION = 1
+_BOXED_CHOICE_READING = 2
 _BOXING = re.compile(r"glm-?[\d.]+v", re.IGNORECASE)
 
 
@@ -43,7 +44,7 @@ class ServerModel:
         adapter = self.adapter and adapter_name(self.adapter)
         prompts = folder_digest(Path(__file__).with_name("prompts"))
         # A server shows the frames in its own way.
-        settings = {name: value for name, value in self.settings.output_settings().items() if name != "qwen_vl_frames"}
+        settings = {name: value for name, value in self.settings.output_settings().items() if name != "frames_as"}
         return digest("server", _VERSION, settings, adapter, prompts)
 
     @property
@@ -56,8 +57,8 @@ class ServerModel:
             sampling=advised_sampling(self.settings),
         )
 
-    def was_misread(self, request: Request | Choice) -> bool:
-        return isinstance(request, Choice) and _BOXING.search(self.settings.name) is not None
+    def reading(self, request: Request | Choice) -> int:
+        return _BOXED_CHOICE_READING if isinstance(request, Choice) and _BOXING.search(self.settings.name) else 1
 
     def generate(self, batches: Iterable[Batch[Request]]) -> Iterator[list[Reply]]:
         return dispatch((self._group(batch, Session.generate) for batch in batches), self.server.concurrency)

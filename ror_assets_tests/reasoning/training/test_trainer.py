@@ -20,7 +20,7 @@ from ror_assets.reasoning.training.objective import example_for
 from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.vlm.backends import open_model
 from ror_assets.vlm.interface import Batch, Request
-from ror_assets.vlm.local.architectures import SmolVLM
+from ror_assets.vlm.local.families.smolvlm import SmolVLM
 from ror_assets.vlm.local.network import Network
 
 KILLED_WHILE_SAVING = """

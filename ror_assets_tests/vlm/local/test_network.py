@@ -110,18 +110,18 @@ def test_a_sliding_window_takes_the_plain_path(tiny, stores, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     config["text_config"] |= {"use_sliding_window": True, "sliding_window": 8, "layer_types": ["sliding_attention"] * 2}
     (folder / "config.json").write_text(json.dumps(config))
-    network = Network(ModelSettings(name=str(folder), qwen_vl_frames="video"), stores)
+    network = Network(ModelSettings(name=str(folder), frames_as="video"), stores)
     assert not network.shares_prefix
     with pytest.raises(ValueError, match="No family"):
         Decoder(network.decoder)
 
 
 def test_qwen_vl_that_is_kept_to_images_has_the_released_prompt_and_identity(tiny, stores, clips):
-    network = Network(tiny("qwen3_vl", qwen_vl_frames="images"), stores)
+    network = Network(tiny("qwen3_vl", frames_as="images"), stores)
     assert "pixel_values" in network.prefix(clips[0]).pixels
     assert network.checkpoint.identity == digest(network.checkpoint.content, transformers.__version__, 1)
     assert network.checkpoint.identity != locate(tiny("qwen3_vl"), stores).identity
-    assert locate(tiny("qwen", qwen_vl_frames="images"), stores) == locate(tiny("qwen"), stores)
+    assert locate(tiny("qwen", frames_as="images"), stores) == locate(tiny("qwen"), stores)
 
 
 def test_only_linear_attention_on_a_gpu_asks_for_kernels(monkeypatch):
