@@ -19,11 +19,3 @@ answering:
   trace_tokens: 96
   answer_tokens: 40
   closed_tokens: 32
-
-incidents:
-  captions:
-    every: 15
-  reports:
-    windows:
-      - {before: 1, after: 0, step: 10}
-      - {before: 0, after: 1, step: 10}

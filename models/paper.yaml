@@ -102,12 +102,10 @@ incidents:
   captions:
     model: glm                                  # paper
     every: 10                                   # paper
-    method: schema                              # paper: a caption and the objects
     size: 960                                   # choice
     max_tokens: 512                             # choice
   onset:
     model: gpt_oss                              # paper
-    method: schema                              # paper: all captions are read together
     thinking: true                              # choice
     decoding: advised                           # choice
     max_tokens: 8192                            # choice
@@ -115,7 +113,6 @@ incidents:
     max_prompt_bytes: 100000                    # choice: within a context of 131,072 tokens
   reports:
     models: [glm, qwen_vl]                      # paper
-    method: schema                              # paper: one reply is one report
     windows:                                    # the authors' runs; the paper prints only even windows
       - {before: 11, after: 2, step: 6}
       - {before: 6, after: 5, step: 10}

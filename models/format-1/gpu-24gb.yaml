@@ -53,17 +53,14 @@ judge:
 incidents:
   captions:
     model: reasoner
-    method: schema
     size: 640
     max_tokens: 256
   onset:
     model: reciter
-    method: schema
     max_tokens: 512
     max_prompt_bytes: 24000
   reports:
     models: [reciter]
-    method: schema
     windows:
       - {before: 11, after: 2, step: 6}
       - {before: 6, after: 5, step: 10}

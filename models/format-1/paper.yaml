@@ -87,18 +87,15 @@ incidents:
   captions:
     model: glm
     every: 10
-    method: schema
     size: 960
     max_tokens: 512
   onset:
     model: gpt_oss
-    method: schema
     thinking: true
     max_tokens: 8192
     max_prompt_bytes: 100000
   reports:
     models: [glm, qwen_vl]
-    method: schema
     windows:
       - {before: 11, after: 2, step: 6}
       - {before: 6, after: 5, step: 10}

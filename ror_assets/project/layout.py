@@ -43,6 +43,11 @@ class Project:
         return self.root / "clip_ledger.parquet"
 
     @property
+    def score_history(self) -> Path:
+        """Each night's scores, which cannot be computed again."""
+        return self.root / "score_history.parquet"
+
+    @property
     def out(self) -> Path:
         return self.root / "out"
 
@@ -79,4 +84,4 @@ class Project:
         names = ("tables", INCIDENT_LOG, *INCIDENT_FILES, CONFIG_FILE, CONFIG_BACKUP, FORMAT_FILE)
         folders += [self.trials, *(self.beside.own_paths if self.beside else [])]
         evaluation = EVALUATION_FILES if self.recipe.evaluate.models else ()
-        return [*folders, self.clip_ledger, *(self.root / name for name in (*names, *evaluation))]
+        return [*folders, self.clip_ledger, self.score_history, *(self.root / name for name in (*names, *evaluation))]
