@@ -9,10 +9,14 @@ from ror_assets.api.paths import PathLike, as_path
 from ror_assets.boards.forms import FormFiles
 from ror_assets.boards.loading import find_board
 from ror_assets.dataset import audit as auditing
+from ror_assets.dataset.canonical import canonicalise
+from ror_assets.dataset.groups import grouped, links_of
+from ror_assets.dataset.tasks import task_of
 from ror_assets.errors import RorError, some
 from ror_assets.files import write_text
 from ror_assets.progress import notice
 from ror_assets.project.config import inputs_in
+from ror_assets.reasoning.specialists.shortcuts import shortcuts
 
 
 def audit(
@@ -24,7 +28,7 @@ def audit(
     board: str | None = None,
     project: PathLike = ".",
 ) -> dict[str, Any]:
-    """The counts of `items`, `videos` and `defects`, and the `findings`, each with its file and place.
+    """The counts of `items`, `videos` and `defects`, the `findings` with their places, and the `shortcuts`.
 
     `videos` adds the checks that need a clip's length, `out` names a CSV file for the findings, and `fixed` a folder
     for repaired copies. `project`, if it is one, gives the board and the columns.
@@ -55,6 +59,10 @@ def audit(
         result["repaired"] = write_repaired(path, copies, items, durations, inputs.columns)
     if sheet:
         auditing.export_findings(sheet, findings, items)
+    questions = grouped(
+        canonicalise([item for item in items if task_of(item).is_choice], durations), links_of(items, inputs)
+    )
+    result["shortcuts"] = {task: asdict(one) for task, one in shortcuts(questions).items()}
     return result | {"defects": auditing.defect_counts(findings), "findings": list(map(asdict, findings))}
 
 

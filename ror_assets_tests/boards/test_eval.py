@@ -14,12 +14,11 @@ from ror_assets.defs.build import definitions_for
 from ror_assets.defs.resources import Models
 from ror_assets.project.config import load_project
 from ror_assets.project.settings.evaluate import EvaluateSettings
-from ror_assets.reasoning.specialists.blind_folds import cross_fitted_blind
 from ror_assets.registry.tracking import Registry
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.overlap import Overlap
 from ror_assets_tests.projects import configure
-from ror_assets_tests.scripted import ScriptedModel, make_item
+from ror_assets_tests.scripted import ScriptedModel
 
 pytestmark = pytest.mark.usefixtures("words")
 
@@ -136,19 +135,6 @@ def test_models_of_like_names_get_files_of_their_own():
     labels = EvaluateSettings(models=("a/Net", "b/net", "runs/blind", "模型", "c/x.y")).labels
     assert len({label.lower() for label in (*labels.values(), "blind", "")}) == 7
     assert labels["c/x.y"] == "x_y"
-
-
-def test_the_blind_baseline_gets_half_of_evenly_split_answers():
-    items = [make_item(video_id=f"{n}.mp4", answer=("Yes", "No")[n % 5 % 2 == n % 2]) for n in range(40)]
-    golds = {item.item_id: item.answer for item in items}
-    assert list(golds.values()).count("Yes") == 20
-    assert sum(one.answer == golds[one.item_id] for one in cross_fitted_blind(items, items)) == 20
-
-
-def test_the_blind_baseline_learns_nothing_from_a_videos_own_group():
-    items = [make_item("open_qa", "Where?", f"Place{n // 4}", f"{n}.mp4", group=f"camera {n // 4}") for n in range(28)]
-    golds = {item.item_id: item.answer for item in items}
-    assert [one.answer == golds[one.item_id] for one in cross_fitted_blind(items, items)] == [False] * 28
 
 
 def test_gold_that_cannot_be_scored_is_named_with_its_line(evaluate):

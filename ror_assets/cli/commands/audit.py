@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,7 +21,7 @@ def audit(
     board: BoardOption = None,
     project: ProjectOption = Path(),
 ) -> None:
-    """Find unseen sources, timestamp faults, unanchored traces and contradictions in annotations."""
+    """Find unseen sources, timestamp faults, unanchored traces, contradictions, and wording that gives answers away."""
     from ror_assets.api import auditing
 
     result = auditing.audit(path, videos, out=out, fixed=fixed, board=board, project=project)
@@ -35,6 +35,7 @@ def audit(
         ((defect, f"{count:,}", f"{count / items:.1%}") for defect, count in result["defects"].items()),
     )
     _print_examples(findings)
+    _print_shortcuts(result["shortcuts"])
     if findings:
         stdout.print(
             f"\nEvery finding is in {out}." if out else "\nList every finding with --out findings.csv or --json."
@@ -56,3 +57,16 @@ def _print_examples(findings: Sequence[Mapping[str, str]]) -> None:
         place = f"{example['file']}, {example['place']}" if example["place"] else example["item_id"]
         stdout.print(f"{defect}, {rule}: {count:,}", style="bold")
         stdout.print(f"  {place}: {excerpt(example['words'])}", soft_wrap=True)
+
+
+def _print_shortcuts(shortcuts: Mapping[str, Mapping[str, Any]]) -> None:
+    if not shortcuts:
+        return
+    rows = ((task, f"{one['items']:,}", one["blind"], one["chance"]) for task, one in shortcuts.items())
+    print_table(("Task", "Items", "By wording alone", "Chance"), rows, "\nAccuracy without any video")
+    if clues := [(task, clue) for task, one in shortcuts.items() for clue in one["words"]]:
+        print_table(
+            ("Task", "Words", "Mean", "How often", "Uses"),
+            ((task, one["words"], one["means"], f"{one['share']:.0%}", f"{one['uses']:,}") for task, one in clues),
+            "\nWords that give answers away",
+        )

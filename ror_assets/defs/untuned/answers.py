@@ -18,8 +18,7 @@ from ror_assets.defs.resources import Models, Tables
 from ror_assets.project.layout import Project
 from ror_assets.reasoning.fitness import stock_answer
 from ror_assets.reasoning.records import Candidate
-from ror_assets.reasoning.specialists.blind import BLIND
-from ror_assets.reasoning.specialists.blind_folds import cross_fitted_blind
+from ror_assets.reasoning.specialists.blind import BLIND, cross_fitted_blind
 from ror_assets.reasoning.stages import Answerer
 
 GROUP = "answering"

@@ -5,7 +5,7 @@ from ror_assets.project.settings.answering import ONLY
 _SYSTEMS = {
     "judged": "The policy's picks with any edits: the answers that are submitted",
     "oracle": "The best candidate on every item, found with the gold answers. No real system can do this",
-    "blind": "Never sees the video, and gives the most typical annotated answer",
+    "blind": "Never sees the video. It chooses by the wording, and otherwise gives the most typical annotated answer",
     "base": "The model before tuning",
     "reason": "Writes down what it sees, and then answers",
     "recite": "Answers at once, in the annotations' style",

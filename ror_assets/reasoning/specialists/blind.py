@@ -1,103 +1,137 @@
-"""A baseline that never sees a video: the most typical training answer to the same question, or to its task."""
+"""A baseline that never sees a video. It chooses by the wording, and recites the most typical training answer."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import median
 
-from ror_assets.dataset.answers import outcome, plain_words, submittable
+from ror_assets.dataset.answers import outcome, submittable
 from ror_assets.dataset.intervals import intended_interval, write_interval
-from ror_assets.dataset.items import Item
+from ror_assets.dataset.items import Item, Subset
 from ror_assets.dataset.tasks import task_of
 from ror_assets.reasoning.fitness import stock_answer, words
-from ror_assets.reasoning.options import letter_and_text, letters, option_text
+from ror_assets.reasoning.options import letter_and_text, outcomes
 from ror_assets.reasoning.records import Candidate, Subsets
+from ror_assets.reasoning.specialists.wording import Examples, Wording, family, folds_of, gold_place, plain_stem
+from ror_assets.scoring.significance import ENOUGH_VIDEOS
 
 BLIND = "blind"
 
+_FOLDS = 5
 # With fewer, the answer is one video's story and not the annotators' habit.
 _LEAST_PRECEDENTS = 3
-_TIME = re.compile(r"<[\d.]+ seconds>")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """All that the baseline learns."""
+
+    wordings: Mapping[str, Wording]
+    """By family of closed tasks."""
+    typical: Mapping[str, str]
+    """The answer to recite, by `_occasions`."""
+
+    def candidate(self, subset: Subset, item: Item, chosen: str | None = None) -> Candidate:
+        """`chosen` overrides the likeliest outcome."""
+        allowed = outcomes(item)
+        odds = self.wordings.get(family(item), Wording({})).probabilities(item) if allowed else ()
+        chosen = chosen or (allowed[odds.index(max(odds))] if allowed else "")
+        about = (BLIND, subset, item.item_id, item.video_id, item.task, self._answer(item, chosen))
+        return Candidate(*about, saw_video=False, probabilities=odds)
+
+    def _answer(self, item: Item, chosen: str) -> str:
+        task = task_of(item)
+        if chosen and not task.is_open:
+            return chosen
+        if chosen and task.outcome == "letter":
+            return letter_and_text(item, chosen)
+        recited = next((self.typical[key] for key in _occasions(item, chosen) if key in self.typical), "")
+        return submittable(item, recited) or (f"{chosen}." if chosen else stock_answer(item, None))
+
+
+def learn_habits(items: Sequence[Item]) -> Habits:
+    return Habits({name: examples.fit() for name, examples in _examples(items).items()}, _typical_answers(items))
 
 
 def blind_candidates(train_items: Sequence[Item], subsets: Subsets) -> list[Candidate]:
-    groups: dict[tuple[str, str | None], list[Item]] = {}
-    for item in train_items:
-        groups.setdefault((item.task, None), []).append(item)
-        groups.setdefault((item.task, _wording(item)), []).append(item)
-    habits = {key: _Habit(items) for key, items in groups.items() if key[1] is None or len(items) >= _LEAST_PRECEDENTS}
-
-    def answer(item: Item) -> str:
-        habit = habits.get((item.task, _wording(item))) or habits.get((item.task, None))
-        return (submittable(item, habit.answer(item)) if habit else "") or stock_answer(item, None)
-
-    return [
-        Candidate(BLIND, subset, item.item_id, item.video_id, item.task, answer(item), saw_video=False)
-        for subset, items in subsets.items()
-        for item in items
-    ]
+    habits = learn_habits(train_items)
+    return [habits.candidate(subset, item) for subset, items in subsets.items() for item in items]
 
 
-def _wording(item: Item) -> str:
-    return plain_words(_TIME.sub("", item.canonical_stem))
+def cross_fitted_blind(annotated: Sequence[Item], asked: Sequence[Item]) -> list[Candidate]:
+    """Where there is no training split: answers to `asked`, some of `annotated`, each fitted on the other folds.
+
+    Large groups can still leave the folds so unlike that a task falls below chance. It then gets its commonest answer.
+    """
+    examples, folds, answers = _examples(annotated), folds_of(annotated, _FOLDS), {}
+    habits_for = {}
+    for fold in sorted(set(folds)):
+        own = [item for item, place in zip(annotated, folds, strict=True) if place == fold]
+        videos = frozenset(item.video_id for item in own)
+        others = [item for item in annotated if item.video_id not in videos]
+        habits = Habits({name: one.fit(without=videos) for name, one in examples.items()}, _typical_answers(others))
+        answers |= {item.item_id: habits.candidate("holdout", item) for item in own}
+        habits_for |= dict.fromkeys(videos, habits)
+    for items in _by(annotated, (item.task for item in annotated)).values():
+        if commonest := _commonest_if_below_chance(items, answers):
+            for item in (item for item in items if commonest in outcomes(item)):
+                unsure = replace(habits_for[item.video_id], wordings={})
+                answers[item.item_id] = unsure.candidate("holdout", item, commonest)
+    return [answers[item.item_id] for item in asked]
 
 
-class _Habit:
-    """How some training items of one task were answered."""
+def _commonest_if_below_chance(items: Sequence[Item], answers: Mapping[str, Candidate]) -> str | None:
+    golds = [(item, outcomes(item)[place]) for item in items if (place := gold_place(item)) is not None]
+    right = sum(outcome(item, answers[item.item_id].answer) == gold for item, gold in golds)
+    chance = sum(1 / len(outcomes(item)) for item, _ in golds)
+    # On so few videos the commonest answer would be little but their own, and no comparison gets a verdict.
+    if len({item.video_id for item, _ in golds}) < ENOUGH_VIDEOS or right >= chance:
+        return None
+    return _commonest(gold for _, gold in golds)
 
-    def __init__(self, items: Sequence[Item]) -> None:
-        self.items = items
 
-    def answer(self, item: Item) -> str:
-        task = task_of(item)
-        if task.outcome == "interval":
-            return self._median_interval
-        if task.outcome == "letter" and item.options:
-            letter = max(letters(item), key=lambda letter: (self._record(item, letter), self._outcomes[letter]))
-            return letter_and_text(item, letter) if task.is_open else letter
-        return self._typical_text
+def _by(items: Sequence[Item], keys: Iterable[str]) -> dict[str, list[Item]]:
+    groups: dict[str, list[Item]] = {}
+    for item, key in zip(items, keys, strict=True):
+        groups.setdefault(key, []).append(item)
+    return groups
 
-    def _record(self, item: Item, letter: str) -> float:
-        """How often this option was right when offered, drawn towards chance."""
-        offered, right = self._option_counts
-        option = option_text(item, letter)
-        return (right[option] + 1) / (offered[option] + len(item.options))
 
-    @cached_property
-    def _golds(self) -> list[str | None]:
-        return [outcome(item, item.training_answer) for item in self.items]
+def _commonest(values: Iterable[str]) -> str | None:
+    counts = Counter(values)
+    return max(sorted(counts), key=counts.__getitem__, default=None)
 
-    @cached_property
-    def _outcomes(self) -> Counter[str]:
-        return Counter(gold for gold in self._golds if gold)
 
-    @cached_property
-    def _option_counts(self) -> tuple[Counter[str], Counter[str]]:
-        known = [(item, gold) for item, gold in zip(self.items, self._golds, strict=True) if gold and item.options]
-        offered = Counter(option for item, _ in known for option in item.options)
-        return offered, Counter(option_text(item, gold) for item, gold in known)
+def _examples(items: Sequence[Item]) -> dict[str, Examples]:
+    closed = [item for item in items if outcomes(item)]
+    return {name: Examples(own) for name, own in sorted(_by(closed, map(family, closed)).items())}
 
-    @cached_property
-    def _median_interval(self) -> str:
-        intervals = [interval for item in self.items if (interval := intended_interval(item.training_answer))]
-        if not intervals:
-            return ""
-        return write_interval(median(start for start, _ in intervals), median(end for _, end in intervals))
 
-    @cached_property
-    def _typical_text(self) -> str:
-        """Among answers with the commonest outcome, the one with the highest mean cosine to all, as sets of words."""
-        commonest = max(sorted(self._outcomes), key=self._outcomes.__getitem__, default=None)
-        answers = Counter(
-            item.training_answer for item, gold in zip(self.items, self._golds, strict=True) if gold == commonest
-        )
-        bags = {answer: bag for answer in sorted(answers) if (bag := sorted(set(words(answer))))}
-        centre: dict[str, float] = {}
-        for answer, bag in bags.items():
-            weight = answers[answer] / math.sqrt(len(bag))
-            for word in bag:
-                centre[word] = centre.get(word, 0) + weight
-        closeness = {answer: sum(centre[word] for word in bag) / math.sqrt(len(bag)) for answer, bag in bags.items()}
-        return max(closeness, key=closeness.__getitem__, default="")
+def _occasions(item: Item, chosen: str) -> tuple[str, str]:
+    """The same question, and then any of its task. An explanation is kept apart for Yes and for No."""
+    return f"{item.task}/{chosen}/{plain_stem(item)}", f"{item.task}/{chosen}"
+
+
+def _typical_answers(items: Sequence[Item]) -> dict[str, str]:
+    recited = [item for item in items if not task_of(item).is_choice and task_of(item).outcome != "letter"]
+    keys = [_occasions(one, (outcome(one, one.training_answer) or "?") if outcomes(one) else "") for one in recited]
+    same = {key: own for key, own in _by(recited, (key for key, _ in keys)).items() if len(own) >= _LEAST_PRECEDENTS}
+    return {key: _typical(own) for key, own in sorted((same | _by(recited, (key for _, key in keys))).items())}
+
+
+def _typical(items: Sequence[Item]) -> str:
+    """The median interval or, among answers with the commonest outcome, the one whose words are most like all."""
+    if task_of(items[0]).outcome == "interval":
+        found = [interval for item in items if (interval := intended_interval(item.training_answer))]
+        return write_interval(median(start for start, _ in found), median(end for _, end in found)) if found else ""
+    golds = [outcome(item, item.training_answer) for item in items]
+    commonest = _commonest(filter(None, golds))
+    answers = Counter(item.training_answer for item, gold in zip(items, golds, strict=True) if gold == commonest)
+    bags = {answer: bag for answer in sorted(answers) if (bag := sorted(set(words(answer))))}
+    centre: dict[str, float] = {}
+    for answer, bag in bags.items():
+        for word in bag:
+            centre[word] = centre.get(word, 0) + answers[answer] / math.sqrt(len(bag))
+    closeness = {answer: sum(centre[word] for word in bag) / math.sqrt(len(bag)) for answer, bag in bags.items()}
+    return max(closeness, key=closeness.__getitem__, default="")

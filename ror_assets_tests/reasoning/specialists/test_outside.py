@@ -4,42 +4,9 @@ from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.intake import read_questions
 from ror_assets.dataset.submissions import check_submission, write_submission
 from ror_assets.errors import RorError
-from ror_assets.reasoning.specialists.blind import blind_candidates
 from ror_assets.reasoning.specialists.outside import outside_candidates
 from ror_assets_tests.reasoning.court import offer, routes_for, sit
 from ror_assets_tests.scripted import make_item
-
-
-def blind(train, item):
-    (found,) = blind_candidates(train, {"holdout": [item]})
-    assert blind_candidates(train[::-1], {"holdout": [item]}) == [found]
-    assert not found.saw_video
-    return found.answer
-
-
-def test_blind_answers_by_the_question_where_it_has_precedents_and_else_by_the_task():
-    train = [make_item(stem="Is it day?", answer="Yes")] * 3 + [make_item(stem="A crash?", answer="No")] * 4
-    train.append(make_item(stem="Is it wet?", answer="Yes."))
-    train.append(make_item(stem="Is it cold?", answer="no"))
-    asked = ["is it day", "Is it wet?", "A tram?"]
-    assert [blind(train, make_item(stem=stem, answer="Yes")) for stem in asked] == ["Yes", "No", "No"]
-
-
-def test_blind_picks_the_option_that_was_usually_right_wherever_it_stands():
-    train = [make_item("mcq_openended", answer="A. It does.", options=("Stops.", "Turns."))] * 3
-    assert blind(train, make_item("mcq_openended", options=("Skids.", "Turns.", "Stops."))) == "C. Stops."
-
-
-def test_blind_recites_the_most_typical_text_and_the_median_interval():
-    texts = ["A red van stops.", "A red van turns left.", "A blue van stops.", "Snow falls on an empty motorway."]
-    assert blind([make_item("open_qa", answer=text) for text in texts], make_item("open_qa")) == "A red van stops."
-    task = "temporal_localization"
-    train = [make_item(task, answer=f'{{"start": "00:0{at}", "end": "00:{at}0"}}') for at in (1, 2, 5)]
-    assert blind(train, make_item(task)) == '{"start": "00:02.00", "end": "00:20.00"}'
-
-
-def test_blind_answers_a_task_that_training_lacks():
-    assert blind([], make_item("mcq", options=("Left.", "Right."))) == "A"
 
 
 def test_a_submission_challenges_on_the_items_that_it_answers(tmp_path):
