@@ -212,9 +212,9 @@ def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     write_text(path, _csv_text(chain([header], rows)))
 
 
-def write_export(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a CSV file for people: no text runs as a formula, and the byte-order mark tells Excel it is UTF-8."""
-    write_text(path, "\ufeff" + _csv_text([_inert(cell) for cell in row] for row in chain([header], rows)))
+def write_export(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], mark: bool = True) -> None:
+    """Write a CSV file for people: no text runs as a formula. The byte-order `mark` tells Excel that it is UTF-8."""
+    write_text(path, "\ufeff" * mark + _csv_text([_inert(cell) for cell in row] for row in chain([header], rows)))
 
 
 def _inert(cell: object) -> object:
