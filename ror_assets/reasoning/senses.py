@@ -1,11 +1,20 @@
 """The networks with which a registered system measures a video and reads claims against the facts."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ror_assets.perception.facts import facts_of
+from ror_assets.perception.records import Fact, Seen
+from ror_assets.progress import notice
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.claims.own_facts import FactFile, all_told_facts
 from ror_assets.reasoning.claims.reader import ModelReader, Reader
+from ror_assets.video.records import Video
 
 if TYPE_CHECKING:
     from ror_assets.perception.networks.eyes import Eyes
@@ -35,3 +44,34 @@ class KeptSenses:
 
     def reader(self, settings: FactSettings) -> Reader:
         return self._readers.setdefault(settings, ModelReader(settings, self._stores))
+
+
+def gather_facts(
+    settings: PerceptionSettings | None, file: Path | None, videos: Mapping[str, Video], stores: Stores, senses: Senses
+) -> list[Fact]:
+    """What perception measures in these videos, and those of the user's own facts that are about them."""
+    facts: list[Fact] = []
+    at_hand = [replace(video, video_id=video_id) for video_id, video in videos.items() if video.frame_count]
+    if settings and at_hand:
+        from ror_assets.perception.watcher import Watcher
+
+        for seen in Watcher(settings, stores, senses.eyes(settings)).watch_all(at_hand):
+            if isinstance(seen, Seen):
+                facts += facts_of(seen)
+            else:
+                notice(f"{seen.video_id} is answered without measured facts. {seen.problem}")
+    return [*facts, *own_facts_about(file, videos)] if file else facts
+
+
+def own_facts_about(file: Path, videos: Mapping[str, Video]) -> list[Fact]:
+    """A row names a video by its id, or by the end of its path."""
+    rows = _read(file, file.stat().st_mtime_ns if file.exists() else 0)
+    told = rows.about(videos)
+    paths = {video.path.absolute().as_posix(): video_id for video_id, video in videos.items() if video_id not in told}
+    told |= {paths[path]: its for path, its in rows.about(paths).items()}
+    return all_told_facts(told, {video_id: video.duration for video_id, video in videos.items() if video.frame_count})
+
+
+@lru_cache(1)
+def _read(file: Path, changed: int) -> FactFile:
+    return FactFile(file)

@@ -1,12 +1,14 @@
 """The rows of the data tables, and the views of them that many assets share."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import get_args
 
 from ror_assets.dataset.items import Item, Split, Subset
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.resources import Tables
 from ror_assets.perception.records import Fact
+from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import Sees
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.recipe import Recipe
@@ -26,6 +28,17 @@ class Sampled:
 
 
 @dataclass(frozen=True)
+class Described:
+    """A row of `described_videos`: a video that is not at hand, and whose facts stand in for it."""
+
+    video_id: str
+    digest: str
+    """The hash of its facts."""
+    duration: float
+    """A guess, from the times that its facts and its questions name."""
+
+
+@dataclass(frozen=True)
 class Asked:
     """A row of `subsets`."""
 
@@ -34,12 +47,22 @@ class Asked:
 
 
 def durations(tables: Tables) -> dict[str, float]:
+    """Those that were measured."""
     return {video.video_id: video.duration for video in tables.read("videos", Video)}
 
 
 def clips(tables: Tables) -> dict[str, Clip]:
     rows = tables.read("frames", Sampled)
-    return {row.video_id: Clip(row.video, FrameSettings(count=row.count, size=row.size)) for row in rows}
+    found = {row.video_id: Clip(row.video, FrameSettings(count=row.count, size=row.size)) for row in rows}
+    for row in tables.read("described_videos", Described) if tables.project.recipe.facts.file else ():
+        video = Video(row.video_id, Path(row.video_id), row.digest, row.duration, frame_count=0, width=0, height=0)
+        found[row.video_id] = Clip(video, tables.project.recipe.frames, shows_frames=False)
+    return found
+
+
+def facts_file(project: Project) -> Path | None:
+    file = project.recipe.facts.file
+    return file and project.root / file.expanduser()
 
 
 def facts(tables: Tables) -> list[Fact]:

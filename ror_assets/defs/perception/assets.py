@@ -27,16 +27,19 @@ def definitions(project: Project) -> Iterator[object]:
     remedy = f"No role sees facts. Set `observer: true` in {CONFIG_FILE}, or a role's `sees`."
     wanted = recipe.uses_facts if project.inputs.annotations else perceives
 
-    @dg.asset(deps=["catalogue"], metadata=only_if(wanted, remedy), **watching)
+    told = ["own_facts"] if recipe.facts.file and project.inputs.annotations else []
+
+    @dg.asset(deps=["catalogue", *told], metadata=only_if(wanted, remedy), **watching)
     @skip_if_fresh
     def video_facts(tables: Tables, models: Models) -> None:
-        """What was measured in each video, as short timed statements with their confidence."""
+        """What was measured in each video, as short timed statements with their confidence, and your own facts."""
         # Where a clip has the id of a video that has questions, the id stands for that video.
         rows = sorted(tables.read_mine("catalogue", Catalogued), key=lambda row: row.job == "questions")
         videos = {row.video_id: row.video for row in rows if row.job == "questions" or perceives}
         with models.watcher(settings) as watcher:
             results = list(watcher.watch_all(list(videos.values()), cameras))
-        tables.write(Fact, [fact for seen in results if isinstance(seen, Seen) for fact in facts_of(seen)])
+        measured = [fact for seen in results if isinstance(seen, Seen) for fact in facts_of(seen)]
+        tables.write(Fact, [*measured, *(fact for table in told for fact in tables.read(table, Fact))])
         _note_failures(tables, results)
 
     yield video_facts

@@ -8,6 +8,8 @@ from ror_assets.dataset.items import by_video
 from ror_assets.dataset.timestamps import spell
 from ror_assets.perception.records import Fact, Topic
 from ror_assets.project.settings.facts import FactSettings, Sees
+from ror_assets.project.settings.recipe import Recipe
+from ror_assets.reasoning.claims.own_facts import TIMED, TOLD
 from ror_assets.video.records import Clip
 
 _HEADING = "Measured in this video, with the confidence of each:"
@@ -21,13 +23,16 @@ TIMED_TOPICS: tuple[Topic, ...] = (*EVENT_TOPICS, "ego")
 
 def is_timed(fact: Fact) -> bool:
     """Whether it is something that happens, as against a state of the whole video or the absence of an event."""
+    if fact.topic == TOLD:
+        return fact.value == TIMED
     return fact.topic in TIMED_TOPICS and fact.value != "none"
 
 
 def timed_sentence(fact: Fact) -> str:
     if not is_timed(fact):
         return fact.text
-    when = f"From {spell(fact.start)} to {spell(fact.end)}" if fact.at is None else f"At {spell(fact.at)}"
+    lasts = fact.at is None and (fact.topic != TOLD or fact.start < fact.end)
+    when = f"From {spell(fact.start)} to {spell(fact.end)}" if lasts else f"At {spell(_moment(fact))}"
     return f"{when} {fact.text[:1].lower()}{fact.text[1:]}"
 
 
@@ -36,11 +41,17 @@ def _moment(fact: Fact) -> float:
 
 
 def in_order(facts: Iterable[Fact]) -> list[Fact]:
-    """The setting first, and then what happens, by time."""
-    return sorted(facts, key=lambda fact: (_moment(fact) if is_timed(fact) else -1, fact.topic, fact.text))
+    """The setting first, and then what happens, by time. Prose keeps the order in which it was given."""
+
+    def place(fact: Fact) -> tuple[float, str, str]:
+        return _moment(fact) if is_timed(fact) else -1, fact.topic, "" if fact.topic == TOLD else fact.text
+
+    return sorted(facts, key=place)
 
 
 def _line(fact: Fact) -> str:
+    if fact.topic == TOLD and fact.confidence == 1:
+        return timed_sentence(fact)
     return f"{timed_sentence(fact)} ({fact.confidence:.0%})"
 
 
@@ -60,12 +71,26 @@ def fact_sheet(facts: Sequence[Fact], settings: FactSettings) -> str:
     return "\n".join([_HEADING, *fact_lines(kept)]) if kept else _NOTHING
 
 
+def roles_seeing_frames(recipe: Recipe) -> list[str]:
+    """The places in the settings of the roles that are at work, and are shown frames."""
+    sights = {f"specialists.{name}": one.sees for name, one in recipe.specialists.items() if one.sees_video}
+    writes = recipe.traces.style != "assembled" and any(one.target == "trace" for one in recipe.specialists.values())
+    sights |= {"traces": recipe.traces.sees} if writes else {}
+    sights |= {"audit": recipe.audit.sees} if recipe.audit.ask_model else {}
+    sights |= {"judge": recipe.judge.sees} if recipe.judge.judging_policies else {}
+    return [role for role, sees in sights.items() if sees != "facts"]
+
+
 def as_seen(clips: Mapping[str, Clip], facts: Iterable[Fact], sees: Sees, settings: FactSettings) -> dict[str, Clip]:
     """The clips as a role is shown them."""
     if sees == "frames":
         return dict(clips)
     measured = by_video(facts)
     return {
-        video_id: replace(clip, facts=fact_sheet(measured.get(video_id, ()), settings), shows_frames=sees == "both")
+        video_id: replace(
+            clip,
+            facts=fact_sheet(measured.get(video_id, ()), settings),
+            shows_frames=clip.shows_frames and sees == "both",
+        )
         for video_id, clip in clips.items()
     }

@@ -99,7 +99,7 @@ def subject_of(fact: Fact) -> Subject:
 def state_of(fact: Fact) -> State:
     """The fact's own sentence, with the other words for its value."""
     silence = _SILENCE.get(subject_of(fact)) if fact.value == NONE else None
-    return silence or State(fact.value, fact.text, _GLOSSES[fact.topic].get(fact.value, ""))
+    return silence or State(fact.value, fact.text, _GLOSSES.get(fact.topic, {}).get(fact.value, ""))
 
 
 def alternatives(fact: Fact) -> list[State]:
