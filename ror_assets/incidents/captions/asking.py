@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ror_assets.errors import RorError
+from ror_assets.files import seed_for
 from ror_assets.project.settings.incidents import Stage
 from ror_assets.templating import render
 from ror_assets.video.frames import decode_clip
@@ -22,6 +23,8 @@ Filled = TypeVar("Filled", bound="Form")
 
 # Enough to fill any decoding batch, and few enough that an interrupted run loses little.
 _TEXT_BATCH = 64
+# As the method's authors sample the replies that vote.
+_VOTING_TEMPERATURE, _VOTING_TOP_P = 0.6, 0.95
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _DANGLING = re.compile(
     r"(?:[\s,;:]+(?:a|an|the|and|or|but|with|of|in|on|at|to|by|from|as|is|are|its|that|which|while))*[\s,;:]*$"
@@ -51,6 +54,14 @@ def request(model: Model, stage: Stage, text: str, seed: int, form: type[Form] |
     if thinking and stage.decoding == "advised":
         return as_advised(greedy, model.abilities.sampling, stage.thinking_budget)
     return greedy
+
+
+def sampled(asked: Request, count: int) -> tuple[Request, ...]:
+    """The requests whose replies vote, each under a seed of its own."""
+    if count == 1:
+        return (asked,)
+    voter = replace(asked, temperature=_VOTING_TEMPERATURE, top_p=_VOTING_TOP_P, top_k=0, presence_penalty=0.0)
+    return tuple(replace(voter, seed=seed_for(asked.seed, number)) for number in range(count))
 
 
 def ask_each(

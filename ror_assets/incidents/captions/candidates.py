@@ -1,48 +1,34 @@
 """Stage 3: a candidate report from each window of frames around the incident frame."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
-
-from pydantic import Field, field_validator
 
 from ror_assets.dataset.items import by_video
 from ror_assets.files import seed_for
-from ror_assets.incidents.captions.asking import Failure, Form, ask_each, filled, one_line, prompt, request
-from ror_assets.incidents.captions.interview import Interview, quiet_report
-from ror_assets.incidents.captions.sheet import listed_label, listed_severity
-from ror_assets.incidents.captions.voting import vote
+from ror_assets.incidents.captions.asking import (
+    Failure,
+    Filled,
+    Form,
+    ask_each,
+    filled,
+    prompt,
+    request,
+    sampled,
+    sentences,
+)
+from ror_assets.incidents.captions.forms import Fields, Reconciled, Whole, Words
+from ror_assets.incidents.captions.sheet import CAPTIONS
+from ror_assets.incidents.captions.voting import most_central, vote
 from ror_assets.incidents.records import CandidateReport, Onset, Report
-from ror_assets.incidents.vocabulary import LABELS, NO_INCIDENT, SEVERITIES
+from ror_assets.incidents.vocabulary import LABELS, NO_CRASH, NO_INCIDENT, SEVERITIES, UNKNOWN
 from ror_assets.progress import track
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.incidents import ReportSettings, Window
 from ror_assets.video.records import Clip, Video
 from ror_assets.vlm.interface import Batch, Model, Reply, Request
 
-
-class _Filed(Form):
-    # The words come first, so that the model has described the scene before it must classify it.
-    caption_before: str = Field(min_length=1)
-    reason: str = Field(min_length=1)
-    detection: Literal[-1, 0, 1]
-    severity: Literal[SEVERITIES]  # type: ignore[valid-type]
-    ego_involved: Literal[0, 1]
-    label: Literal[tuple(LABELS)]  # type: ignore[valid-type]
-    cyclists: int = Field(ge=0, le=999)
-    animals: int = Field(ge=0, le=999)
-    pedestrians: int = Field(ge=0, le=999)
-    vehicles: int = Field(ge=0, le=999)
-
-    @field_validator("severity", "label", mode="before")
-    @classmethod
-    def _as_listed(cls, value: object) -> str:
-        return listed_label(listed_severity(str(value)))
-
-    @field_validator("detection", "ego_involved", mode="before")
-    @classmethod
-    def _as_number(cls, value: object) -> object:
-        return int(value) if isinstance(value, str) else value
+_LISTS = {"severities": SEVERITIES, "labels": list(LABELS)}
 
 
 @dataclass(frozen=True)
@@ -82,8 +68,7 @@ def write_candidates(
         if isinstance(result, Failure):
             candidates.append(CandidateReport(video.video_id, key, None, window.name, frames, result.why, number))
         else:
-            # A vote of one makes its fields agree with each other.
-            candidates.append(CandidateReport(video.video_id, key, vote([result]), window.name, frames, None, number))
+            candidates.append(CandidateReport(video.video_id, key, result, window.name, frames, None, number))
     return candidates
 
 
@@ -97,30 +82,91 @@ def _view(video: Video, onset: Onset | None, window: Window, settings: ReportSet
 
 
 def _reports(model: Model, views: Sequence[_View], settings: ReportSettings) -> Iterator[Report | Failure]:
-    if settings.method == "choose":
-        for view in views:
-            yield Interview(model, view.clip, settings, view.seed).report(view.onset, view.all_clear)
-        return
-    batches = [Batch(view.clip, (_request(model, view, settings),)) for view in views]
-    for view, replies in zip(views, ask_each(model.generate, batches), strict=True):
-        yield replies if isinstance(replies, Failure) else _read(view, replies[0])
+    # A few clips at a time, so that the reconciling step still finds their frames in the model's cache.
+    span = model.abilities.clips_at_once if settings.reconcile else max(len(views), 1)
+    for part in (views[start : start + span] for start in range(0, len(views), span)):
+        drafts = _drafts(model, [view for view in part if settings.reconcile and not view.all_clear], settings)
+        failed = {view: draft for view, draft in drafts.items() if isinstance(draft, Failure)}
+        written = {view: draft for view, draft in drafts.items() if not isinstance(draft, Failure)}
+        asked = [view for view in part if view not in failed]
+        batches = [Batch(view.clip, _requests(model, view, settings, written.get(view, ()))) for view in asked]
+        replied = ask_each(model.generate, batches)
+        for view in part:
+            replies = failed.get(view) or next(replied)
+            if isinstance(replies, Failure):
+                yield replies
+            elif view.all_clear:
+                yield _quiet(view, replies[0])
+            else:
+                yield _voted(view, replies, Reconciled if settings.reconcile else Whole)
+        # The back end ends its work only when its stream does.
+        next(replied, None)
 
 
-def _request(model: Model, view: _View, settings: ReportSettings) -> Request:
+def _drafts(model: Model, views: Sequence[_View], settings: ReportSettings) -> dict[_View, list[str] | Failure]:
+    """For each view the closed fields and the captions, as JSON. Neither is written with the other in sight."""
+    batches = [
+        Batch(view.clip, _step(model, view, settings, Fields) + _step(model, view, settings, Words)) for view in views
+    ]
+    return {
+        view: replies if isinstance(replies, Failure) else _draft(view, replies, settings.samples)
+        for view, replies in zip(views, ask_each(model.generate, batches), strict=True)
+    }
+
+
+def _draft(view: _View, replies: Sequence[Reply], samples: int) -> list[str] | Failure:
+    closed, written = _voted(view, replies[:samples], Fields), _readable(replies[samples:], Words)
+    if isinstance(closed, Failure):
+        return closed
+    if isinstance(written, Failure):
+        return written
+    fields = {name: getattr(closed, name) for name in Fields.model_fields if name != "begins"}
+    begins = None if closed.detection == NO_INCIDENT else view.frames.index(closed.onset_frame or view.onset) + 1
+    words = {name: most_central([getattr(form, name) for form in written]) for name in CAPTIONS}
+    return [json.dumps(draft, ensure_ascii=False) for draft in ({"begins": begins, **fields}, words)]
+
+
+def _requests(model: Model, view: _View, settings: ReportSettings, drafts: Sequence[str]) -> tuple[Request, ...]:
     if view.all_clear:
-        return Interview(model, view.clip, settings, view.seed).scene_request()
-    place = view.frames.index(view.onset) + 1
-    text = prompt("report_schema", frames=len(view.frames), place=place, severities=SEVERITIES, labels=list(LABELS))
-    return request(model, settings, text, view.seed, _Filed)
+        return (request(model, settings, prompt("report_scene"), view.seed),)
+    if settings.reconcile:
+        return _step(model, view, settings, Reconciled, drafts)
+    text = prompt("report_schema", frames=len(view.frames), place=view.frames.index(view.onset) + 1, **_LISTS)
+    return sampled(request(model, settings, text, view.seed, Whole), settings.samples)
 
 
-def _read(view: _View, reply: Reply) -> Report | Failure:
+def _step(
+    model: Model, view: _View, settings: ReportSettings, form: type[Form], drafts: Sequence[str] = ()
+) -> tuple[Request, ...]:
+    parts = {"fields": issubclass(form, Fields), "captions": issubclass(form, Words), "drafts": drafts}
+    text = prompt("report_step", frames=len(view.frames), **parts, **_LISTS)
+    return sampled(request(model, settings, text, view.seed, form), settings.samples)
+
+
+def _readable(replies: Sequence[Reply], form: type[Filled]) -> list[Filled] | Failure:
+    """A reply that cannot be read has no vote."""
+    read = [filled(reply, form) for reply in replies]
+    return [one for one in read if not isinstance(one, Failure)] or next(
+        one for one in read if isinstance(one, Failure)
+    )
+
+
+def _voted(view: _View, replies: Sequence[Reply], form: type[Form]) -> Report | Failure:
+    """Even a vote of one makes the report's fields agree with each other."""
+    forms = _readable(replies, form)
+    return forms if isinstance(forms, Failure) else vote([_report(view, one) for one in forms])
+
+
+def _report(view: _View, form: Form) -> Report:
+    values = dict.fromkeys(CAPTIONS, "") | form.model_dump()
+    onset = dict(enumerate(view.frames, start=1)).get(values.pop("begins", 0), view.onset)
+    return Report(view.clip.video.video_id, 1 if values["detection"] == NO_INCIDENT else onset, **values)
+
+
+def _quiet(view: _View, scene: Reply) -> Report | Failure:
+    """The report on a clip in which nothing happened. The published runs give such a clip frame 1."""
+    caption = sentences(scene)
+    if isinstance(caption, Failure):
+        return Failure(f"no caption: {caption.why}")
     video_id = view.clip.video.video_id
-    if view.all_clear:
-        return quiet_report(video_id, reply)
-    form = filled(reply, _Filed)
-    if isinstance(form, Failure):
-        return form
-    values = form.model_dump()
-    values.update(caption_before=one_line(form.caption_before), reason=one_line(form.reason))
-    return Report(video_id, 1 if form.detection == NO_INCIDENT else view.onset, **values)
+    return Report(video_id, 1, NO_INCIDENT, NO_CRASH, 0, UNKNOWN, 0, 0, 0, 0, caption, "No incident observed.")

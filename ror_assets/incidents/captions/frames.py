@@ -6,8 +6,7 @@ from pydantic import Field
 
 from ror_assets.errors import RorError
 from ror_assets.files import seed_for
-from ror_assets.incidents.captions.asking import Failure, Form, ask_each, filled, one_line, prompt, request, sentences
-from ror_assets.incidents.captions.sightings import SIGHTINGS, likelihoods
+from ror_assets.incidents.captions.asking import Failure, Form, ask_each, filled, one_line, prompt, request
 from ror_assets.incidents.records import FrameCaption
 from ror_assets.progress import meter
 from ror_assets.project.settings.frames import FrameSettings
@@ -15,8 +14,6 @@ from ror_assets.project.settings.incidents import CaptionSettings
 from ror_assets.video.records import Clip, Video
 from ror_assets.video.timeline import frame_times
 from ror_assets.vlm.interface import Batch, Model, Request
-
-_FRAMES_AT_ONCE = 16
 
 _Reading = tuple[str, tuple[str, ...]] | Failure
 """A caption and its objects."""
@@ -60,8 +57,7 @@ def _captions(
         yield FrameCaption(video.video_id, frames[0], 0.0, "", failure=str(error))
         return
     batches = [_batch(model, video, heatmap, frame, settings, seed) for frame in frames]
-    readings = _by_choice(model, batches) if settings.method == "choose" else _by_schema(model, batches)
-    for frame, read in zip(frames, readings, strict=True):
+    for frame, read in zip(frames, _readings(model, batches), strict=True):
         if isinstance(read, Failure):
             yield FrameCaption(video.video_id, frame, times[frame - 1], "", failure=read.why)
         else:
@@ -72,29 +68,11 @@ def _batch(
     model: Model, video: Video, heatmap: Video | None, frame: int, settings: CaptionSettings, seed: int
 ) -> Batch[Request]:
     clip = Clip(video, FrameSettings(size=settings.size), (frame - 1,), heatmap)
-    text = prompt(f"caption_{settings.method}", gaze=heatmap is not None)
-    form = _Scene if settings.method == "schema" else None
-    return Batch(clip, (request(model, settings, text, seed_for(seed, video.digest, frame), form),))
+    text = prompt("caption_schema", gaze=heatmap is not None)
+    return Batch(clip, (request(model, settings, text, seed_for(seed, video.digest, frame), _Scene),))
 
 
-def _by_choice(model: Model, batches: Sequence[Batch[Request]]) -> Iterator[_Reading]:
-    """A small model's sentence often leaves out the one thing that it does see when asked."""
-    # Some frames at a time, so that a long video shows its progress.
-    span = _FRAMES_AT_ONCE * model.abilities.clips_at_once
-    for part in (batches[start : start + span] for start in range(0, len(batches), span)):
-        replies = list(ask_each(model.generate, part))
-        questions = [Batch(batch.clip, tuple(SIGHTINGS.values())) for batch in part]
-        for reply, answers in zip(replies, ask_each(model.choose, questions), strict=True):
-            caption = reply if isinstance(reply, Failure) else sentences(reply[0])
-            if isinstance(caption, Failure):
-                yield caption
-            elif isinstance(answers, Failure):
-                yield answers
-            else:
-                yield caption, tuple(kind for kind, chance in likelihoods(answers).items() if chance > 0.5)
-
-
-def _by_schema(model: Model, batches: Sequence[Batch[Request]]) -> Iterator[_Reading]:
+def _readings(model: Model, batches: Sequence[Batch[Request]]) -> Iterator[_Reading]:
     for replies in ask_each(model.generate, batches):
         scene = replies if isinstance(replies, Failure) else filled(replies[0], _Scene)
         if isinstance(scene, Failure):

@@ -1,20 +1,19 @@
 """Stage 2: a text model picks the incident frame from the captions, or says that nothing happened."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from itertools import islice
 
 from ror_assets.files import seed_for
-from ror_assets.incidents.captions.asking import Failure, Form, ask_text, filled, one_line, prompt, request
-from ror_assets.incidents.records import FrameCaption, Onset, Risk
+from ror_assets.incidents.captions.asking import Failure, Form, ask_text, filled, one_line, prompt, request, sampled
+from ror_assets.incidents.records import FrameCaption, Onset
 from ror_assets.progress import track
 from ror_assets.project.settings.incidents import OnsetSettings
-from ror_assets.vlm.interface import Choice, Model, Reply
+from ror_assets.vlm.interface import Model, Reply
 
 _CAPTION_BYTES = 400
 _OBJECTS_BYTES = 100
-_HAZARDS = ("pedestrian", "cyclist", "animal", "debris", "crash")
 
 Captions = Sequence[FrameCaption]
 
@@ -34,10 +33,7 @@ def find_onsets(model: Model, captions: Captions, settings: OnsetSettings, seed:
         if (captioned := [caption for caption in clip if not caption.failure])
     }
 
-    def look(rest: Mapping[str, Captions]) -> dict[str, Onset]:
-        return _rate(model, rest, settings) if settings.method == "choose" else _read(model, rest, settings, seed)
-
-    found = look(readable)
+    found = _read(model, readable, settings, seed)
     onsets = {video_id: [_checked(found.get(video_id), clip)] for video_id, clip in clips.items()}
     for _ in range(settings.most - 1):
         readable = {
@@ -45,7 +41,7 @@ def find_onsets(model: Model, captions: Captions, settings: OnsetSettings, seed:
             for video_id, onset in found.items()
             if onset.outcome == "incident" and (rest := _apart_from(onset, readable[video_id], settings.apart))
         }
-        found = look(readable)
+        found = _read(model, readable, settings, seed)
         for video_id, onset in found.items():
             onsets[video_id] += [onset] * (onset.outcome == "incident")
     return [onset for its in onsets.values() for onset in its]
@@ -64,47 +60,6 @@ def _checked(onset: Onset | None, clip: Captions) -> Onset:
     return onset
 
 
-def _rate(model: Model, clips: Mapping[str, Captions], settings: OnsetSettings) -> dict[str, Onset]:
-    """Each caption is rated alone, so no clip is too long and no frame gains from its place in a list."""
-    asked = {caption: _question(model, caption) for clip in clips.values() for caption in clip}
-    choices = list(dict.fromkeys(asked.values()))
-    answers = dict(zip(choices, track(ask_text(model.choose, choices), "Rating captions", len(choices)), strict=True))
-    onsets = {}
-    for video_id, clip in clips.items():
-        rated = [(caption, answer) for caption in clip if (answer := answers[asked[caption]])]
-        onsets[video_id] = _from_ratings(video_id, rated, len(clip), settings.threshold)
-    return onsets
-
-
-def _question(model: Model, caption: FrameCaption) -> Choice:
-    """Asked for yes or no, SmolLM2 gives any caption nearly the same odds. Asked to name the hazard, it does not."""
-    objects = one_line(", ".join(caption.objects), _OBJECTS_BYTES)
-    text = prompt("onset_choose", hazards=_HAZARDS, caption=one_line(caption.caption, _CAPTION_BYTES), objects=objects)
-    if model.abilities.start:
-        return Choice(text, (*_HAZARDS, "none"), start="Hazard:")
-    return Choice(text, tuple(word.capitalize() for word in (*_HAZARDS, "none")))
-
-
-def _from_ratings(
-    video_id: str, rated: Sequence[tuple[FrameCaption, tuple[float, ...]]], captioned: int, threshold: float
-) -> Onset:
-    risks = tuple(Risk(caption.frame, 1 - answer[-1]) for caption, answer in rated)
-    happened = any(risk.probability >= threshold for risk in risks)
-    if not happened and 2 * len(rated) <= captioned:
-        why = f"the onset model gave no readable rating for {captioned - len(rated)} of {captioned} captions"
-        return Onset(video_id, "failed", risks=risks, failure=why)
-    # A crash outranks any hazard, however sure.
-    crashes = [answer[_HAZARDS.index("crash")] for _, answer in rated]
-    levels = crashes if max(crashes) > 0.5 else [risk.probability for risk in risks]
-    # The highest level shows the incident at its height. It starts where the rise to that height does.
-    start = levels.index(max(levels))
-    raised = (max(levels) + min(median(levels), threshold)) / 2
-    while start > 0 and levels[start - 1] >= raised:
-        start -= 1
-    caption = rated[start][0]
-    return Onset(video_id, "incident" if happened else "nothing", caption.frame, caption.time, risks)
-
-
 def _read(model: Model, clips: Mapping[str, Captions], settings: OnsetSettings, seed: int) -> dict[str, Onset]:
     """A knock-out: each part of a long clip names a frame, and the frames named are read together."""
     room = settings.max_prompt_bytes - len(prompt("onset_schema", lines=[], named=True).encode()) - 1
@@ -113,11 +68,13 @@ def _read(model: Model, clips: Mapping[str, Captions], settings: OnsetSettings, 
     while pending:
         parts = [part for clip in pending.values() for part in _parts(clip, room)]
         texts = [prompt("onset_schema", lines=[_line(caption) for caption in part], named=named) for part in parts]
-        requests = [request(model, settings, text, seed_for(seed, text), _Pick) for text in texts]
-        replies = track(ask_text(model.generate, requests), "Finding onsets", len(requests))
+        asked = (request(model, settings, text, seed_for(seed, text), _Pick) for text in texts)
+        requests = [voter for one in asked for voter in sampled(one, settings.samples)]
+        replies = iter(list(track(ask_text(model.generate, requests), "Finding onsets", len(requests))))
         picks: dict[str, list[FrameCaption | Failure | None]] = defaultdict(list)
-        for part, reply in zip(parts, replies, strict=True):
-            picks[part[0].video_id].append(_picked(reply, part))
+        for part in parts:
+            votes = [_picked(reply, part) for reply in islice(replies, settings.samples)]
+            picks[part[0].video_id].append(_voted(votes))
         pending, named = {}, True
         for video_id, picked in picks.items():
             nominees = [pick for pick in picked if isinstance(pick, FrameCaption)]
@@ -126,6 +83,14 @@ def _read(model: Model, clips: Mapping[str, Captions], settings: OnsetSettings, 
             else:
                 onsets[video_id] = _settled(clips[video_id], picked)
     return onsets
+
+
+def _voted(picks: Sequence[FrameCaption | Failure | None]) -> FrameCaption | Failure | None:
+    """The frame named most often, or the earliest of those. Votes for different frames all outweigh "nothing"."""
+    named = Counter(pick for pick in picks if isinstance(pick, FrameCaption))
+    if named and named.total() >= picks.count(None):
+        return min(named, key=lambda caption: (-named[caption], caption.frame))
+    return None if None in picks else picks[0]
 
 
 def _settled(clip: Captions, picks: Sequence[FrameCaption | Failure | None]) -> Onset:

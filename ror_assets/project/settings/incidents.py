@@ -8,25 +8,9 @@ from ror_assets.project.settings.incident_log import LogSettings
 from ror_assets.project.settings.section import Section
 from ror_assets.project.settings.thinking import Thinking
 
-Situation = Literal[
-    "vehicles collide",
-    "pedestrian or cyclist hit",
-    "ego hits vehicle",
-    "ego is hit",
-    "ego hits pedestrian",
-    "ego hits cyclist",
-    "ego hits animal",
-    "near miss",
-    "hard braking",
-    "pedestrian crosses",
-    "pedestrian in the path",
-    "cyclist in the path",
-    "animal in the path",
-]
-
 
 class Stage(Thinking):
-    max_tokens: PositiveInt = 32
+    max_tokens: PositiveInt = 512
     """The most new tokens in a reply, thinking included."""
     thinking: bool = False
     """Let a model that has a thinking mode use it. Raise `max_tokens` to match."""
@@ -38,21 +22,17 @@ class CaptionSettings(Stage):
     every: PositiveInt = 10
     """The last frame of every so many is captioned."""
     size: int = Field(512, ge=32, le=4096)
-    """The longer side of a frame, in pixels. Below 512, SmolVLM2 describes things that are not there."""
-    method: Literal["choose", "schema"] = "choose"
-    """`choose` asks for a sentence, then yes or no for each kind of object; `schema` asks for both as JSON."""
-    max_tokens: PositiveInt = 20
+    """The longer side of a frame, in pixels."""
+    max_tokens: PositiveInt = 256
     """The most new tokens for one frame, thinking included."""
 
 
 class OnsetSettings(Stage):
     model: str = "text"
     """The model that picks the incident frame from the captions: a key of `models`."""
-    method: Literal["choose", "schema"] = "choose"
-    """`choose` rates each caption alone, which suits small models; `schema` reads them together and names a frame."""
-    threshold: float = Field(0.5, ge=0, le=1)
-    """With `choose`, nothing happened unless a caption is rated at least this risky."""
-    max_prompt_bytes: int = Field(6000, ge=2000)
+    samples: int = Field(1, ge=1, le=64)
+    """The replies that vote on the frame. A single one is not sampled."""
+    max_prompt_bytes: int = Field(24000, ge=2000)
     """The longest prompt; longer clips are read in parts. A token is at least a byte, so this bounds the context."""
     most: PositiveInt = 1
     """The most incidents in one clip. After each, the captions that are far enough from it are read again."""
@@ -73,17 +53,25 @@ class Window(Section):
         return f"{self.before} before, {self.after} after, step {self.step}"
 
 
+_AUTHORS_WINDOWS = tuple(
+    Window(before=before, after=after, step=step)
+    for before, after, step in ((11, 2, 6), (6, 5, 10), (12, 11, 6), (6, 5, 8))
+)
+
+
 class ReportSettings(Stage):
     models: tuple[str, ...] = Field(("vlm",), min_length=1)
     """Keys of `models`. Each writes one candidate report for each window."""
-    windows: tuple[Window, ...] = Field(
-        (Window(before=1, after=0, step=10), Window(before=0, after=1, step=10)), min_length=1
-    )
+    windows: tuple[Window, ...] = Field(_AUTHORS_WINDOWS, min_length=1)
     """The frames around the incident frame that a candidate is written from."""
     size: int = Field(512, ge=32, le=4096)
-    """The longer side of a frame, in pixels. Below 512, SmolVLM2 describes things that are not there."""
-    method: Literal["choose", "schema"] = "choose"
-    """`choose` asks one closed question at a time, which suits small models; `schema` asks for the report as JSON."""
+    """The longer side of a frame, in pixels."""
+    max_tokens: PositiveInt = 768
+    """The most new tokens in a reply, thinking included."""
+    reconcile: bool = False
+    """Ask for the closed fields, then for the captions, and then for a report that reconciles them."""
+    samples: int = Field(1, ge=1, le=64)
+    """The replies that vote at each step. A single one is not sampled."""
     second_look: bool = False
     """Let these models find an incident in a clip where the onset model found none."""
 
@@ -115,11 +103,11 @@ class WriterSettings(Stage):
 
 
 class IncidentSettings(Section):
-    method: Literal["perception", "captions"] = "captions"
+    method: Literal["perception", "captions"] = "perception"
     """`perception` measures first, with `threshold`, `labels` and `writer`. `captions` is the paper's method."""
     threshold: float = Field(0.5, ge=0.1, le=1)
     """The confidence from which something is an event. A higher one gives fewer false alarms, and more misses."""
-    labels: dict[Situation, Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]] = Field({})
+    labels: dict[str, Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]] = Field({})
     """Your own label for a situation, such as `near miss: Conflict`, in place of the challenge's."""
     writer: WriterSettings = WriterSettings()
     captions: CaptionSettings = CaptionSettings()
