@@ -50,8 +50,8 @@ class ServerSettings(Section):
     """Further tries after a time-out, a lost connection, status 429 or 5xx, or an empty response."""
     rate_limit_wait: NonNegativeFloat = 300
     """Seconds that a request waits in all for a rate limit to lift, if the server does not say how long it lasts."""
-    decoding: Literal["greedy", "advised"] = "greedy"
-    """`advised` samples as the model's makers advise whenever it thinks, in any role. For a model that always does."""
+    decoding: Literal["greedy", "advised"] = "advised"
+    """`advised` samples as the model's makers advise whenever it thinks, in any role. `greedy` often loops."""
 
     # A misplaced secret raises RorError, which pydantic lets through: its own errors quote the value.
 
