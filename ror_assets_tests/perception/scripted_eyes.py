@@ -22,7 +22,9 @@ class ScriptedMatcher:
 
 
 class ColourDetector:
-    def detect(self, image):
+    def detect(self, image, size):
+        scale = size / (image.shape[0] * image.shape[1]) ** 0.5
+        image = cv2.resize(image, None, fx=scale, fy=scale)
         _, saturation, value = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2HSV))
         found, (height, width) = [], image.shape[:2]
         for channel in range(3):
@@ -46,3 +48,5 @@ class ScriptedEyes(Eyes):
 
     def identity(self, role):
         return digest(role, self.leads)[:16]
+
+    weights = identity

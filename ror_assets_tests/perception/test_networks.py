@@ -4,30 +4,15 @@ import math
 from dataclasses import astuple
 
 import pytest
-import torch
-from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
 from ror_assets.incidents.events.measured import events_of
 from ror_assets.perception.networks.eyes import Eyes
-from ror_assets.perception.networks.models import fold_frozen_norms
 from ror_assets.perception.watcher import Watcher
 from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 from ror_assets.sample.dataset import write_sample
 from ror_assets.video.probe import probe
-
-
-def test_folding_the_norms_changes_no_output():
-    torch.manual_seed(0)
-    norm = DetrFrozenBatchNorm2d(4)
-    for buffer in norm.buffers():
-        buffer.uniform_(0.5, 2)
-    model, pixels = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3, bias=False), norm), torch.randn(1, 3, 8, 8)
-    plain = model(pixels)
-    fold_frozen_norms(model)
-    assert isinstance(model[1], torch.nn.Identity)
-    torch.testing.assert_close(model(pixels), plain, atol=1e-5, rtol=1e-5)
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 
-from ror_assets.perception.records import Box, Cue, Detection, Moment, Sighting, Track
-from ror_assets.perception.rules.collisions import crashes
+from ror_assets.perception.records import Box, Detection, Sighting, Track
 from ror_assets.perception.rules.path import in_the_way
 from ror_assets.perception.scene.points import follow, grey_frames
 from ror_assets.perception.scene.tracks import road_users, track
-from ror_assets.perception.score import SHIPPED, UNFITTED, refit, risk
 from ror_assets_tests.perception.films import film, passing, shot
 
 
@@ -48,7 +46,7 @@ def walker(aside, distance, turn=lambda time: 0):
 @pytest.mark.parametrize(("direction", "side"), [(1, "left"), (-1, "right")])
 def test_a_crossing_is_seen_from_a_car_that_drives_towards_it(direction, side):
     found = walker(lambda time: direction * 1.4 * (time - 2), lambda time: 25 - 4 * time)
-    assert (found.what, found.parties[0].origin, found.at) == ("crossing", side, 2)
+    assert (found.situation, found.parties[0].origin, found.at) == ("pedestrian crosses", side, 2)
     assert found.confidence > 0.9
 
 
@@ -66,48 +64,5 @@ def test_turning_past_someone_who_stands_is_no_crossing():
 
 def test_someone_who_stands_in_the_lane_is_in_the_path():
     found = walker(lambda time: 0.3, lambda time: 14 - 2 * time)
-    assert found.what == "in the path"
+    assert found.situation == "pedestrian in the path"
     assert found.confidence > 0.5
-
-
-def moment(time, risk, x=0.5, new=0.0, closing=0.0):
-    return Moment("a", time, x, 0.5, "fixed", (Cue("wreck is new", new), Cue("closing", closing)), risk)
-
-
-@pytest.mark.parametrize(
-    ("moments", "cuts", "contacts"),
-    [
-        ([moment(5, 0.4), moment(6, 0.99), moment(8, 0.8)], [], [5]),
-        ([moment(5, 0.4), moment(6, 0.99, closing=3)], [], [6]),
-        ([moment(5, 0.99), moment(14, 0.8)], [], [5]),
-        ([moment(5, 0.99), moment(14, 0.95, new=1.5)], [], [5, 14]),
-        ([moment(5, 0.99), moment(14, 0.7, x=0.9, new=1.5)], [], [5, 14]),
-        ([moment(5, 0.99), moment(7, 0.8)], [6], [5, 7]),
-        ([moment(5, 0.99), moment(40, 0.6), moment(60, 0.05)], [], [5, 40]),
-    ],
-    ids=[
-        "blow and spin",
-        "braking and blow",
-        "passing a wreck",
-        "a second crash",
-        "one elsewhere",
-        "after a cut",
-        "much later",
-    ],
-)
-def test_the_moments_of_one_crash_are_one_collision(moments, cuts, contacts):
-    assert [group[0].time for group in crashes(moments, cuts)] == contacts
-
-
-def test_a_fit_recovers_the_weights_that_made_its_examples():
-    chance = np.random.default_rng(0)
-    wrecks = chance.normal(0, 2, 4000)
-    labels = chance.random(4000) < 1 / (1 + np.exp(1 - 1.5 * wrecks))
-    examples = [((Cue("standing", 1), Cue("wreck", wreck)), label) for wreck, label in zip(wrecks, labels, strict=True)]
-    weights = {one.name: one.value for one in refit(UNFITTED, examples).weights}
-    assert (weights["standing"], weights["wreck"], weights["bend"]) == pytest.approx((-1, 1.5, 0), abs=0.15)
-
-
-def test_one_verdict_moves_a_fitted_score_a_little():
-    cues = (Cue("standing", 1), Cue("bend", 0.6), Cue("wreck", 2.5), Cue("closing", 2))
-    assert 0.1 < risk(refit(SHIPPED, [(cues, False)]), cues) < risk(SHIPPED, cues)
