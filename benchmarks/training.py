@@ -32,7 +32,7 @@ from ror_assets.video.records import Clip
 from ror_assets.vlm.local.checkpoint import locate, resolve_device, resolve_precision
 
 MODEL = ModelSettings(name="HuggingFaceTB/SmolVLM2-256M-Video-Instruct")
-SETTINGS = TrainingSettings(learning_rate=2e-4, schedule="constant", warmup=0)
+SETTINGS = TrainingSettings(loss_mean="token", patience=None, learning_rate=2e-4, schedule="constant", warmup=0)
 PEERS = ("SFTTrainer", "Trainer")
 
 

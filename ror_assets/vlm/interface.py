@@ -54,6 +54,14 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class TextChoice(Choice):
+    """Its options are whole sentences. Only for a model with `Abilities.scores_text`."""
+
+    per_token: bool = True
+    """An option counts by the mean log-probability of its tokens, as the sum would favour the shortest."""
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     """The new text outside the think block, without `start`. After a `start`, its leading space is kept."""
@@ -108,6 +116,8 @@ class Abilities:
     """How many clips it should be given in one call, by a stage that asks each clip several rounds."""
     sampling: Sampling = Sampling()
     """What its makers advise for thinking."""
+    scores_text: bool = False
+    """It can weigh a `TextChoice`. Servers show too few probabilities for that."""
 
 
 class Model(Protocol):

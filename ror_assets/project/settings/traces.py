@@ -25,8 +25,8 @@ class Floors(Section):
 class TraceSettings(Thinking):
     model: str = "vlm"
     """The writer: a key of `models`."""
-    style: Literal["whole", "guided", "assembled"] = "guided"
-    """`whole` asks for the trace in one go, in thinking mode where there is one; `guided` leads a small model;
+    style: Literal["whole", "assembled"] = "assembled"
+    """`whole` asks a capable model for the trace in one go, in thinking mode where there is one;
     `assembled` puts it together from the original reasoning and the facts, with no writer."""
     floors: Floors = Floors()
     retries: NonNegativeInt = 2
@@ -35,13 +35,11 @@ class TraceSettings(Thinking):
     """After a greedy first attempt, later ones sample at this temperature."""
     max_tokens: PositiveInt = 4096
     """The budget of a `whole` trace, thinking included."""
-    sentence_tokens: PositiveInt = 32
-    """The budget of each sentence of a `guided` trace."""
     observations: PositiveInt = 2
     """Timestamped observations that the writer is asked for."""
-    sees: Sees = "frames"
+    sees: Sees = "both"
     """What the writer is shown of each video: `frames`, `facts` or `both`."""
-    check_truth: bool = False
+    check_truth: bool = True
     """Also reject a trace that contradicts the gold answer or a sure fact, invents a number, or gives evidence that
     neither the facts nor the original reasoning speak of."""
 

@@ -22,9 +22,13 @@ class LoraSettings(Section):
 
 class TrainingSettings(Section):
     speed_only = frozenset({"tokens_per_pass", "gradient_checkpointing", "checkpoint_minutes", "processes"})
+    added_later = {"patience": None}
 
-    epochs: PositiveInt = 1
-    """Times that each target is seen."""
+    epochs: PositiveInt = 5
+    """The most times that each target is seen. The learning rate's schedule spans them all."""
+    patience: PositiveInt | None = 2
+    """Stop after this many epochs without a lower validation loss, and keep the best epoch's adapter. `null` trains
+    every epoch and keeps the last."""
     learning_rate: PositiveFloat = 1e-3
     """AdamW's peak learning rate."""
     schedule: Literal["cosine", "linear", "constant"] = "linear"
@@ -39,7 +43,7 @@ class TrainingSettings(Section):
     """Clips whose gradients are accumulated into one optimiser step, over all processes."""
     targets_per_step: PositiveInt | None = None
     """The most targets that one clip brings to a step; by default all. Fewer give a small dataset more steps."""
-    loss_mean: Literal["token", "target"] = "token"
+    loss_mean: Literal["token", "target"] = "target"
     """`token` weighs every token of a step alike; `target` weighs a one-word answer as much as a long one."""
     lora: LoraSettings = LoraSettings()
     tokens_per_pass: PositiveInt = 512
@@ -71,7 +75,7 @@ class SpecialistSettings(Section):
     sees_video: bool = True
     """False trains a blind adapter, from the questions alone."""
     training: TrainingSettings = TrainingSettings()
-    sees: Sees = "frames"
+    sees: Sees = "both"
     """What it is shown of each video, in training and in use: `frames`, `facts` or `both`."""
     adapter: Path | None = None
     """The folder of a PEFT LoRA adapter for `model` that was trained elsewhere. Nothing is then trained."""

@@ -10,7 +10,7 @@ from ror_assets.dataset.answers import final_answer, outcome, submittable
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import task_of
 from ror_assets.project.settings.answering import AnsweringSettings
-from ror_assets.reasoning.options import letters
+from ror_assets.reasoning.options import letters, outcomes
 from ror_assets.reasoning.specialists.prompting import (
     SECTION_TAGS,
     Query,
@@ -19,10 +19,11 @@ from ror_assets.reasoning.specialists.prompting import (
     plain_query,
     slice_sections,
 )
+from ror_assets.reasoning.specialists.weighing import Asking, askings, mean_of
 from ror_assets.reasoning.traces.form import SECTIONS, TAG
 from ror_assets.templating import render
 from ror_assets.video.records import Clip
-from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Prompt, Reply, Request
+from ror_assets.vlm.interface import Batch, Choice, Finish, Model, Probabilities, Prompt, Reply, Request, TextChoice
 
 _Result = TypeVar("_Result")
 
@@ -51,6 +52,13 @@ class Draft:
     answer: str
     finish: Finish
     trace: str = ""
+    probabilities: tuple[float, ...] = ()
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability of the outcome that it gave."""
+        chances = dict(zip(outcomes(self.item), self.probabilities, strict=False))
+        return chances.get(outcome(self.item, self.answer) or "")
 
 
 @dataclass(frozen=True)
@@ -95,19 +103,43 @@ class Drafter:
                 drafts[at] = replace(drafts[at], answer=likeliest, finish="stop")
         return [_in_item_order(draft) for draft in drafts]
 
-    def confidences(self, drafts: Sequence[Draft]) -> list[float | None]:
-        """The model's probability of each Yes, No or letter that it gave, with the options in the item's order."""
-        choices = {
-            at: _choice(draft, plain_query(self.style, draft.item).prompt)
+    @property
+    def chooses_by_text(self) -> bool:
+        return self.settings.choose_by == "text" and self.model.abilities.scores_text
+
+    def needs_no_reply(self, item: Item) -> bool:
+        """Whether its probabilities alone will answer it, with no trace before them."""
+        return self.chooses_by_text and self.style != "trace" and task_of(item).is_choice and bool(outcomes(item))
+
+    def weighed(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """With the model's probability of each outcome. When it chooses by text, the likeliest is its answer."""
+        if not (self.settings.confidence or self.chooses_by_text):
+            return list(drafts)
+        ways = [
+            (at, asking)
             for at, draft in enumerate(drafts)
-            if self.settings.confidence and self.style != "base" and draft.answer in _outcomes(draft.item)
-        }
-        found = {
-            at: probabilities[choices[at].options.index(drafts[at].answer)]
-            for at, probabilities in _ask(self.model.choose, drafts, choices)
-            if probabilities
-        }
-        return [found.get(at) for at in range(len(drafts))]
+            if draft.finish != "error"
+            for asking in askings(draft.item, self.settings.votes, self.chooses_by_text)
+        ]
+        choices = {place: self._choice(drafts[at], asking) for place, (at, asking) in enumerate(ways)}
+        asked: list[list[tuple[Asking, Probabilities]]] = [[] for _ in drafts]
+        for place, probabilities in _ask(self.model.choose, [drafts[at] for at, _ in ways], choices):
+            at, asking = ways[place]
+            asked[at].append((asking, probabilities))
+        return [self._with_probabilities(draft, mean_of(its)) for draft, its in zip(drafts, asked, strict=True)]
+
+    def _with_probabilities(self, draft: Draft, probabilities: tuple[float, ...]) -> Draft:
+        # A Yes or No that follows a trace stands: only letters are beyond a small model.
+        stands = draft.answer and not draft.item.options
+        if probabilities and self.chooses_by_text and task_of(draft.item).is_choice and not stands:
+            draft = replace(draft, answer=outcomes(draft.item)[probabilities.index(max(probabilities))], finish="stop")
+        return replace(draft, probabilities=probabilities)
+
+    def _choice(self, draft: Draft, asking: Asking) -> Choice:
+        # A trace names letters, which hold only for the order that it was written for.
+        trace = draft.trace if asking.by_text or asking.order == draft.attempt.order else ""
+        prompt = _after(trace, plain_query(self.style, asking.item, asking.order).prompt)
+        return (TextChoice if asking.by_text else Choice)(prompt, asking.replies)
 
     def _continued(self, drafts: Sequence[Draft], sequels: Mapping[int, _Sequel]) -> list[Draft]:
         replies = _ask(self.model.generate, drafts, {at: sequel.request for at, sequel in sequels.items()})
@@ -153,21 +185,14 @@ class Drafter:
 
     def _settling_choice(self, draft: Draft) -> Choice | None:
         """The options, put to the model where its reply named none of them."""
-        unread = _outcomes(draft.item) and not draft.answer and draft.finish != "error"
-        return _choice(draft, draft.attempt.query.prompt) if self.settings.settle_by_choice and unread else None
+        unread = task_of(draft.item).is_choice and not draft.answer and draft.finish != "error"
+        if not (unread and outcomes(draft.item) and self.settings.settle_by_choice) or self.chooses_by_text:
+            return None
+        return Choice(_after(draft.trace, draft.attempt.query.prompt), outcomes(draft.item))
 
 
-def _outcomes(item: Item) -> tuple[str, ...]:
-    """The whole answers that a closed question allows, or none."""
-    task = task_of(item)
-    return () if not task.is_choice else ("Yes", "No") if task.outcome == "yes_no" else tuple(letters(item))
-
-
-def _choice(draft: Draft, question: str) -> Choice:
-    return Choice(
-        render("reasoning/specialists/prompts/settle.jinja", trace=draft.trace, question=question),
-        _outcomes(draft.item),
-    )
+def _after(trace: str, question: str) -> str:
+    return render("reasoning/specialists/prompts/settle.jinja", trace=trace, question=question)
 
 
 def _ask(

@@ -9,7 +9,7 @@ from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.traces import TraceSettings
 from ror_assets.reasoning.claims.checker import Checker
 from ror_assets.reasoning.claims.reader import ModelReader
-from ror_assets.reasoning.traces import assembled, guided, whole
+from ror_assets.reasoning.traces import assembled, whole
 from ror_assets.reasoning.traces.attempt import Attempt
 from ror_assets.reasoning.traces.records import Trace
 from ror_assets.reasoning.traces.truth import Grounds, untruths
@@ -17,6 +17,7 @@ from ror_assets.reasoning.traces.validator import faults
 from ror_assets.video.records import Clip
 from ror_assets.vlm.interface import Model
 
+# Whole traces are long and uneven, so one clip's would leave most of a batch idle.
 _CLIPS_OF_WHOLE_TRACES = 32
 
 
@@ -32,7 +33,7 @@ def write_traces(
     """One trace for each item whose video is at hand. The `checker` serves `check_truth` and the `assembled` style."""
     grounds = Grounds(checker or Checker(ModelReader(FactSettings()), FactSettings().sure), by_video(facts))
     groups = [(clips[video_id], group) for video_id, group in by_video(items).items() if video_id in clips]
-    span = _clips_at_once(model, settings)
+    span = max(model.abilities.clips_at_once, _CLIPS_OF_WHOLE_TRACES) if settings.style == "whole" else 1
     spans = [groups[start : start + span] for start in range(0, len(groups), span)]
     return [
         trace
@@ -41,23 +42,13 @@ def write_traces(
     ]
 
 
-def _clips_at_once(model: Model, settings: TraceSettings) -> int:
-    """Whole traces are long and uneven, so one clip's would leave most of a batch idle.
-
-    Guided sentences are short and often retried: weights in this process do best to finish a clip while they hold it.
-    """
-    if settings.style == "assembled":
-        return 1
-    return max(model.abilities.clips_at_once, _CLIPS_OF_WHOLE_TRACES if settings.style == "whole" else 1)
-
-
 def _write_until_valid(
     model: Model, groups: Sequence[tuple[Clip, list[Item]]], settings: TraceSettings, seed: int, grounds: Grounds
 ) -> list[Trace]:
     def write(attempts: Sequence[Attempt]) -> list[str]:
         if settings.style == "assembled":
             return [assembled.assemble(one.item, one.clip.video.duration, grounds, settings) for one in attempts]
-        return (guided.write if settings.style == "guided" else whole.write)(model, attempts, settings)
+        return whole.write(model, attempts, settings)
 
     # An assembled trace would come out the same again.
     retries = 0 if settings.style == "assembled" else settings.retries

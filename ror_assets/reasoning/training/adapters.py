@@ -41,13 +41,20 @@ class Adapter:
     train_loss: tuple[Loss, ...]
     """At every step."""
     validation_loss: tuple[Loss, ...]
-    """Before training and after every epoch; empty without validation lessons."""
+    """Of the answers alone, before training and after every epoch; empty without validation lessons."""
     logit_change: float
     """The most that the saved files, loaded again, move a logit of one target. At 0 the adapter does nothing."""
     shared_prefix: bool
     """Whether a clip's targets shared its prefix, or each took the plain path."""
     weights_digest: str = ""
     """The hash of the weights' file. Format 1 recorded none."""
+    best_step: int | None = None
+    """The step whose weights were kept, for the lowest validation loss. None if they are simply the last step's."""
+
+    @property
+    def best_epoch(self) -> int | None:
+        """The epoch that `best_step` ended."""
+        return None if self.best_step is None else [loss.step for loss in self.validation_loss].index(self.best_step)
 
 
 _ADAPTER = TypeAdapter(Adapter)

@@ -45,7 +45,7 @@ def job_for(
     seed: int,
 ) -> Job:
     taught, data_digest = _in_order(lessons)
-    held_out, _ = _in_order(validation)
+    held_out, validation_digest = _in_order(validation)
     checkpoint = locate(model, stores)
     recipe = {
         "model": {
@@ -56,8 +56,11 @@ def job_for(
         "training": settings.output_settings(),
         "seed": seed,
     }
-    # Validation changes no weight, so a new validation video must not cost a training.
-    name = digest(TRAINER_FORMAT, checkpoint.identity, recipe, data_digest)[:16]
+    # Where validation picks no epoch it changes no weight, so a new validation video must not cost a training.
+    picks = held_out and settings.patience is not None and settings.epochs > 1
+    name = digest(TRAINER_FORMAT, checkpoint.identity, recipe, data_digest, *([validation_digest] if picks else []))[
+        :16
+    ]
     return Job(taught, held_out, model, settings, stores, seed, recipe, data_digest, folder / name)
 
 

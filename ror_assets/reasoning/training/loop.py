@@ -10,9 +10,10 @@ import torch
 import transformers
 from torch import Tensor
 
+from ror_assets.errors import RorError
 from ror_assets.files import atomic_folder, file_digest
 from ror_assets.progress import notice, track
-from ror_assets.reasoning.training.adapters import WEIGHTS, Adapter, Loss, write_record
+from ror_assets.reasoning.training.adapters import WEIGHTS, Adapter, write_record
 from ror_assets.reasoning.training.agreement import gradient_disagreement
 from ror_assets.reasoning.training.jobs import Job
 from ror_assets.reasoning.training.learner import Learner
@@ -22,14 +23,17 @@ from ror_assets.reasoning.training.objective import PREFETCH, Fetched, Objective
 from ror_assets.reasoning.training.schedule import Step, plan_steps
 from ror_assets.reasoning.training.team import Team
 from ror_assets.video.prefetch import ahead
+from ror_assets.vlm.local.kernels import faulty_on_hopper
 from ror_assets.vlm.local.network import Network
 
 CHECKPOINT = "checkpoint.pt"
+_HOPPER = 9
 
 
 def train(job: Job, team: Team) -> None:
     """Leave the adapter in `job.path`."""
     network = Network(job.model, job.stores)
+    _refuse_faulty_kernels(network)
     wrapper = add_lora(network, job.settings.lora, job.seed)
     objective = Objective(network, job.settings)
     if network.shares_prefix and (problem := gradient_disagreement(network)):
@@ -49,9 +53,9 @@ def train(job: Job, team: Team) -> None:
         if job.validation:
             totals = torch.zeros(2, device=network.device)
             for lesson in ahead(team.share(job.validation), objective.fetch):
-                totals += _within_memory(objective, partial(objective.add, *lesson))
+                totals += _within_memory(objective, partial(objective.add, *lesson, answers_only=True))
             loss, weight = team.sum(totals)
-            learner.validation_loss.append(Loss(learner.steps_taken, float(loss / weight)))
+            learner.validated(float(loss / weight))
 
     checkpoint = job.scratch / CHECKPOINT
     if checkpoint.exists():
@@ -69,12 +73,24 @@ def train(job: Job, team: Team) -> None:
         learner.step(loss / weight, team.sum(learner.gradient) / weight, step.learning_rate)
         if step.ends_epoch:
             validate()
+            if learner.has_stalled:
+                break
         if team.leads and time.monotonic() - saved_at >= 60 * job.settings.checkpoint_minutes:
             learner.save(checkpoint)
             saved_at = time.monotonic()
 
     if team.leads:
+        learner.return_to_best()
         _write_adapter(job, network, wrapper, learner)
+
+
+def _refuse_faulty_kernels(network: Network) -> None:
+    on_hopper = network.device.type == "cuda" and torch.cuda.get_device_capability(network.device)[0] == _HOPPER
+    if network.is_hybrid and on_hopper and faulty_on_hopper():
+        raise RorError(
+            f"{network.settings.name} cannot be trained on this GPU with the installed kernels, whose gradients are "
+            "wrong there. Run: pip install 'flash-linear-attention>=0.5.2' 'triton>=3.7.1'"
+        )
 
 
 def _within_memory(objective: Objective, work: Callable[[], Tensor]) -> Tensor:
@@ -106,5 +122,6 @@ def _write_adapter(job: Job, network: Network, wrapper: Any, learner: Learner) -
             logit_change=logit_change(network, wrapper, draft, job.lessons[0].targets[0]),
             shared_prefix=network.shares_prefix,
             weights_digest=file_digest(draft / WEIGHTS),
+            best_step=learner.best_step,
         )
         write_record(adapter, draft)

@@ -43,9 +43,12 @@ class Example:
         return self.prompt + self.target[:-1]
 
 
-def example_for(network: Network, prefix: Prefix, target: Target) -> Example:
+def example_for(network: Network, prefix: Prefix, target: Target, answer_only: bool = False) -> Example:
+    """`answer_only` gives the model the trace. Validation traces are not rewritten, so their loss would mislead."""
     prompt = network.suffix_ids(prefix, target.prompt, thinking=target.thinking is not None)
-    example = Example(prompt, network.target_ids(target.answer, target.thinking))
+    reply = network.target_ids(target.answer, target.thinking)
+    given = len(reply) - len(network.target_ids(target.answer)) if answer_only else 0
+    example = Example(prompt + reply[:given], reply[given:])
     network.check_length(prefix, len(example.inputs), target.prompt)
     return example
 
@@ -65,7 +68,7 @@ class Objective:
         """The reading and decoding, for a background thread."""
         return self._network.fetch(lesson.clip, stored=not self._settings.lora.vision_blocks)
 
-    def add(self, lesson: Lesson, fetched: Fetched = None) -> Tensor:
+    def add(self, lesson: Lesson, fetched: Fetched = None, answers_only: bool = False) -> Tensor:
         """The lesson's summed loss, and the weight to divide it by. The sum's gradient is added to the adapter's."""
         network, totals = self._network, []
         by_mode: dict[bool, list[Target]] = {}
@@ -75,7 +78,7 @@ class Objective:
             self._group = ()
             prefix = self._prefix(lesson.clip, fetched)
             prefix = network.thinking_prefix(prefix, lesson.clip) if thinking else prefix
-            examples = [example_for(network, prefix, target) for target in targets]
+            examples = [example_for(network, prefix, target, answers_only) for target in targets]
             totals.append(torch.stack([self.loss(prefix, examples), self._token_weights(examples).sum()]))
         return sum(totals, torch.zeros(2, device=network.device))
 

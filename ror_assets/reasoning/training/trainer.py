@@ -41,6 +41,11 @@ def train_adapter(
     return read_adapter(job.path)
 
 
+def as_long_as(first: Adapter, settings: TrainingSettings) -> TrainingSettings:
+    """For a refit, which has no validation to stop it: as many epochs as were best for the first adapter."""
+    return settings.model_copy(update={"epochs": first.best_epoch or settings.epochs})
+
+
 def _damage(path: Path) -> str | None:
     """A bad record beside sound weights raises instead: those may have cost days, so the user decides."""
     return damage(path) or damage(path, read_record(path).weights_digest)

@@ -80,9 +80,18 @@ def resolve_device(settings: ModelSettings) -> str:
 
 
 def resolve_precision(settings: ModelSettings) -> Literal["fp32", "bf16"]:
-    if settings.precision != "auto":
+    if settings.precision == "fp32" or settings.precision == "bf16":
         return settings.precision
-    return "fp32" if resolve_device(settings).startswith("cpu") else "bf16"
+    if resolve_device(settings).startswith("cpu"):
+        return "bf16" if settings.precision == "fastest" and cpu_has_bf16() else "fp32"
+    return "bf16"
+
+
+def cpu_has_bf16() -> bool:
+    """Whether it multiplies bf16 in hardware. Elsewhere torch emulates that, many times more slowly than fp32."""
+    import torch
+
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _takes_video(settings: ModelSettings, folder: Path) -> bool:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from statistics import fmean
 
+from scipy.special import softmax
 from torch import Tensor
 
-from ror_assets.vlm.interface import Choice, Probabilities
+from ror_assets.vlm.interface import Choice, Probabilities, TextChoice
 from ror_assets.vlm.local.chat import Ids, common_length
 from ror_assets.vlm.local.features import Prefix
 from ror_assets.vlm.local.network import Network
@@ -19,7 +21,8 @@ def weigh(network: Network, logits_of: Callable[[Ids, int], Tensor], prefix: Pre
     # Each option is tokenised with the words before it: " A" after "Answer:" is not the token "A".
     replies = [network.chat.start(_joined(choice.start, option), thinking=False) for option in choice.options]
     network.check_length(prefix, len(question) + max(map(len, replies)), choice.prompt)
-    common = common_length(*replies)
+    per_token = isinstance(choice, TextChoice) and choice.per_token
+    common = 0 if per_token else common_length(*replies)
     stem, endings = question + replies[0][:common], [reply[common:] for reply in replies]
 
     scores: dict[Ids, float] = {(): 0.0}
@@ -31,7 +34,14 @@ def weigh(network: Network, logits_of: Callable[[Ids, int], Tensor], prefix: Pre
         for other in endings:
             if other and other[:-1] == ending[: len(other) - 1]:
                 scores[other] = float(logits[range(len(other)), other].sum())
-    return _shares(endings, scores)
+    return _by_mean(endings, scores) if per_token else _shares(endings, scores)
+
+
+def _by_mean(endings: list[Ids], scores: dict[Ids, float]) -> Probabilities:
+    """As if each were of the mean length, so that options of equal length get their true probabilities."""
+    usual = fmean(map(len, endings))
+    levels = [usual * scores[ending] / len(ending) if ending else -math.inf for ending in endings]
+    return tuple(softmax(levels).tolist()) if usual else None
 
 
 def _joined(start: str, option: str) -> str:

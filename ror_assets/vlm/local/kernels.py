@@ -1,7 +1,10 @@
-"""Says when a model's linear attention would run on a GPU without its fast kernels."""
+"""Says when a model's linear attention would run on a GPU without its fast kernels, or train on faulty ones."""
 
 from collections.abc import Iterable
+from importlib.metadata import version
 from importlib.util import find_spec
+
+from packaging.version import Version
 
 
 def missing_kernels(layer_types: Iterable[str], device: str) -> str | None:
@@ -12,3 +15,11 @@ def missing_kernels(layer_types: Iterable[str], device: str) -> str | None:
         "Its linear attention runs on PyTorch's reference code, which is correct but much slower. "
         "Install the fast kernels: pip install '.[kernels]' in a clone."
     )
+
+
+def faulty_on_hopper() -> bool:
+    """Whether the installed kernels fail in their backward pass on such a GPU, or silently give wrong gradients."""
+    if not find_spec("fla"):
+        return False
+    fla, triton = Version(version("fla-core")), Version(version("triton"))
+    return fla < Version("0.5.2") or Version("3.4") <= triton < Version("3.7.1")

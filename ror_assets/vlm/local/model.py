@@ -35,7 +35,9 @@ class LocalModel:
     @cached_property
     def abilities(self) -> Abilities:
         sampling = advised_sampling(self.settings, self._checkpoint.folder)
-        return Abilities(thinking=self._checkpoint.thinks, start=True, schema=False, sampling=sampling)
+        return Abilities(
+            thinking=self._checkpoint.thinks, start=True, schema=False, sampling=sampling, scores_text=True
+        )
 
     def generate(self, batches: Iterable[Batch[Request]]) -> Iterator[list[Reply]]:
         batches = iter(batches)

@@ -5,9 +5,11 @@ import pytest
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.intake import read_annotations
 from ror_assets.project.settings.answering import AnsweringSettings
+from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.training import SpecialistSettings
 from ror_assets.reasoning.specialists.candidates import answer_items
 from ror_assets.reasoning.specialists.lessons import lessons_for
+from ror_assets.reasoning.specialists.weighing import as_taught
 from ror_assets.reasoning.traces.records import Trace
 from ror_assets.vlm.interface import Abilities, Reply
 from ror_assets.vlm.reply_store import StoredModel
@@ -33,6 +35,7 @@ class WordOverlap:
 
 
 def answers(style, model, items, clips=CLIPS, **settings):
+    settings = {"confidence": False} | settings
     found = answer_items("it", style, model, {"holdout": items}, clips, AnsweringSettings(**settings), WordOverlap(), 0)
     assert len(found) == len(items)
     return [next(one for one in found if one.item_id == item.item_id) for item in items]
@@ -227,3 +230,27 @@ def test_later_rounds_follow_each_clip_locally_and_run_together_on_a_server(clip
     found = answers("trace", model, [make_item(video_id=video) for video in clips], clips)
     assert [one.answer for one in found] == ["Yes", "No"]
     assert "".join(batch.clip.video.video_id for batch in model.batches) == visits
+
+
+def test_a_liking_for_the_first_letter_cancels_over_the_orders():
+    def pick(clip, choice):
+        van = re.search(r"([A-D])\. A van", choice.prompt)[1]
+        return tuple(0.1 + 0.4 * (letter == "A") + 0.2 * (letter == van) for letter in choice.options)
+
+    (found,) = answers("answer", ScriptedModel(lambda clip, request: "A", pick), [MCQ], confidence=True, votes=4)
+    assert found.probabilities == pytest.approx((0.2, 0.2, 0.4, 0.2))
+
+
+def test_a_small_model_chooses_by_the_text_that_it_was_taught():
+    model = ScriptedModel(pick=lambda clip, choice: (0.1, 0.2, 0.6, 0.1), abilities=Abilities(scores_text=True))
+    (found,) = answers("answer", model, [MCQ], choose_by="text")
+    assert (found.answer, found.confidence) == ("C", 0.6)
+    taught = as_taught([MCQ], AnsweringSettings(choose_by="text"), ModelSettings(name="small"))
+    ((target,),) = [
+        one.targets for one in lessons_for(SpecialistSettings(model="", target="answer"), taught, {}, CLIPS)
+    ]
+    assert [(choice.prompt, choice.options[2]) for choice in model.requests] == [(target.prompt, target.answer)]
+
+
+def test_a_server_that_cannot_score_text_writes_its_letter():
+    assert answers("answer", replying("B"), [MCQ], choose_by="text")[0].answer == "B"

@@ -1,10 +1,8 @@
 from dataclasses import replace
 
-import pytest
-
 from ror_assets.project.settings.traces import TraceSettings
 from ror_assets.reasoning.traces.figures import rouge_l, trace_figures
-from ror_assets.reasoning.traces.form import compose, sections
+from ror_assets.reasoning.traces.form import compose
 from ror_assets.reasoning.traces.support import contradicted_by_video
 from ror_assets.reasoning.traces.writer import write_traces
 from ror_assets.vlm.interface import Abilities
@@ -14,7 +12,7 @@ from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
 CLIPS = {"a.mp4": make_clip()}
 ORIGINAL = "The road is wet. From <2.0 seconds> to <4.0 seconds> a car brakes. At <60.0 seconds> it leaves."
 ITEM = make_item(reasoning=ORIGINAL)
-WHOLE = TraceSettings(style="whole", retries=2)
+WHOLE = TraceSettings(style="whole", retries=2, check_truth=False)
 
 
 def write(model, settings, items=(ITEM,)):
@@ -38,29 +36,10 @@ def test_a_rejected_trace_is_tried_again_with_the_reason():
     assert (trace.accepted, trace.attempts) == (True, 2)
 
 
-@pytest.mark.parametrize("style", ["whole", "guided"])
-def test_after_the_last_retry_the_original_is_kept_and_marked(style):
-    (trace,) = write(ScriptedModel(lambda clip, request: ""), TraceSettings(style=style, retries=2))
+def test_after_the_last_retry_the_original_is_kept_and_marked():
+    (trace,) = write(ScriptedModel(lambda clip, request: ""), WHOLE)
     assert (trace.accepted, trace.attempts, trace.text) == (False, 3, ORIGINAL)
     assert trace.faults[0].startswith("missing tag")
-
-
-def test_a_small_writer_is_led_to_a_valid_trace_inside_the_clip():
-    model = ScriptedModel(lambda clip, request: " a grey <b>car is halting on a wet road")
-    (trace,) = write(model, TraceSettings(), [make_item(answer="No", reasoning=ORIGINAL)])
-    parts = sections(trace.text)
-    assert trace.accepted
-    assert parts["scene"] == "The video shows a grey car is halting on a wet road."
-    assert [line[:13] for line in parts["evidence"].splitlines()] == ["<2.5 seconds>", "<3.0 seconds>"]
-    assert parts["conclusion"].startswith("So the video does not show")
-    assert parts["conclusion"].endswith("The answer is No.")
-    assert len(model.batches) == 1
-
-
-def test_a_writer_that_cannot_continue_a_start_is_told_the_opening():
-    model = ScriptedModel(lambda clip, request: "A grey car is halting on a wet road", abilities=Abilities(start=False))
-    assert write(model, TraceSettings())[0].accepted
-    assert not any(request.start for request in model.requests)
 
 
 def test_rouge_l_matches_a_worked_example():

@@ -57,7 +57,9 @@ def test_an_adapter_that_does_not_fit_or_act_is_refused(edit, message, tiny, sto
 
 def test_an_export_has_a_model_card_names_no_local_path_and_acts_as_before(tiny, stores, lessons, tmp_path):
     model, out = tiny("smolvlm"), tmp_path / "export"
-    adapter = train_adapter(lessons[2:], lessons[2:], model, TrainingSettings(), stores, tmp_path / "adapters", 0)
+    adapter = train_adapter(
+        lessons[2:], lessons[2:], model, TrainingSettings(epochs=1), stores, tmp_path / "adapters", 0
+    )
     arguments = (adapter, "reason", SpecialistSettings(model="vlm", target="trace"), FrameSettings(count=4), out)
     export_adapter(*arguments)
 

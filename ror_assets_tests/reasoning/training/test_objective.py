@@ -59,7 +59,7 @@ def plain(network, lesson, loss_mean="token"):
 
 
 def fast(network, lesson, **settings):
-    loss, weight = Objective(network, TrainingSettings(**settings)).add(lesson)
+    loss, weight = Objective(network, TrainingSettings(**{"loss_mean": "token"} | settings)).add(lesson)
     return float(loss / weight), {name: gradient / weight for name, gradient in take_gradients(network).items()}
 
 
@@ -175,7 +175,9 @@ def test_layers_that_would_train_wrongly_are_found_before_the_first_step(
 
 
 def test_a_whole_run_equals_a_plain_adamw_loop(tiny, stores, lessons, tmp_path):
-    settings = TrainingSettings(epochs=3, clips_per_step=2, schedule="constant", warmup=0, weight_decay=0.1)
+    settings = TrainingSettings(
+        loss_mean="token", epochs=3, clips_per_step=2, schedule="constant", warmup=0, weight_decay=0.1
+    )
     halves = [Lesson(lessons[0].clip, targets) for targets in (lessons[0].targets[:1], lessons[0].targets[1:])]
     adapter = train_adapter(halves, (), tiny("smolvlm"), settings, stores, tmp_path, seed=5)
 

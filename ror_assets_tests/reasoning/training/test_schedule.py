@@ -11,7 +11,9 @@ LESSONS = [Lesson(None, tuple(Target(f"{clip}", f"{n}") for n in range(11))) for
 
 
 def rates(**settings):
-    return [step.learning_rate for step in plan_steps(LESSONS, TrainingSettings(learning_rate=1, **settings), 0)]
+    return [
+        step.learning_rate for step in plan_steps(LESSONS, TrainingSettings(epochs=1, learning_rate=1, **settings), 0)
+    ]
 
 
 def test_each_epoch_teaches_every_target_once_in_even_parts():
@@ -26,7 +28,7 @@ def test_each_epoch_teaches_every_target_once_in_even_parts():
 
 
 def test_the_order_follows_the_seed():
-    first, again, other = (plan_steps(LESSONS, TrainingSettings(), seed) for seed in (1, 1, 2))
+    first, again, other = (plan_steps(LESSONS, TrainingSettings(epochs=1), seed) for seed in (1, 1, 2))
     assert first == again != other
 
 

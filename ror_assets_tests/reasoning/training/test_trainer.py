@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -17,7 +18,7 @@ from ror_assets.reasoning.training.adapters import CONFIG, RECORD, WEIGHTS, read
 from ror_assets.reasoning.training.decoder import Decoder
 from ror_assets.reasoning.training.lessons import Lesson, Target
 from ror_assets.reasoning.training.objective import example_for
-from ror_assets.reasoning.training.trainer import train_adapter
+from ror_assets.reasoning.training.trainer import as_long_as, train_adapter
 from ror_assets.vlm.backends import open_model
 from ror_assets.vlm.interface import Batch, Request
 from ror_assets.vlm.local.families.smolvlm import SmolVLM
@@ -44,6 +45,7 @@ train_adapter(*pickle.load(sys.stdin.buffer))
 def train(tiny, lessons, stores, tmp_path):
     def run(model="smolvlm", folder="adapters", taught=lessons, validation=lessons[2:], seed=0, **settings):
         model = tiny(model) if isinstance(model, str) else model
+        settings = {"epochs": 1} | settings
         return train_adapter(taught, validation, model, TrainingSettings(**settings), stores, tmp_path / folder, seed)
 
     return run
@@ -108,6 +110,17 @@ def test_the_record_tells_how_the_adapter_was_made(train):
     assert [loss.step for loss in adapter.validation_loss] == [0, 3, 6]
     assert adapter.validation_loss[2].value < adapter.validation_loss[0].value
     assert [path for path in adapter.path.parent.iterdir() if path.is_dir()] == [adapter.path]
+
+
+def test_training_stops_when_validation_stalls_and_keeps_the_best_epoch(train):
+    taught, contrary = ([Lesson(None, (Target("Does a car stop?", answer),))] for answer in ("Yes", "No"))
+    run = partial(train, "llama", taught=taught, learning_rate=0.02, schedule="constant", warmup=0)
+    adapter = run(validation=contrary, epochs=30, patience=2)
+    losses = [loss.value for loss in adapter.validation_loss]
+    assert adapter.best_epoch == losses.index(min(losses[1:])) == len(adapter.train_loss) - 2 < 20
+    stopped_there = run(validation=(), **as_long_as(adapter, TrainingSettings()).model_dump(include={"epochs"}))
+    assert torch.equal(weights(adapter), weights(stopped_there))
+    assert run(validation=taught, epochs=30, patience=2).path != adapter.path
 
 
 def test_only_what_can_change_the_weights_trains_again(train, tiny, lessons, monkeypatch):

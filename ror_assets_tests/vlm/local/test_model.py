@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 from ror_assets.errors import RorError
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.stores import Stores
-from ror_assets.vlm.interface import Batch, Choice, Request, Sampling
+from ror_assets.vlm.interface import Batch, Choice, Request, Sampling, TextChoice
 from ror_assets.vlm.local.model import LocalModel
 from ror_assets.vlm.local.writer import QUOTE_TOKENS, Writer, pick_all
 from ror_assets_tests.vlm.local.peer import Peer
@@ -162,6 +162,16 @@ def test_an_option_that_begins_another_does_not_take_its_share(model):
     alone, nested = next(model.choose([Batch(None, (Choice(PROMPT, ("A", "B")), Choice(PROMPT, ("A", "A car", "B"))))]))
     assert (nested[0] + nested[1], nested[2]) == pytest.approx(alone, rel=1e-4)
     assert nested[1] > 0
+
+
+def test_text_options_count_by_their_mean_token(model):
+    def both(*options):
+        return next(model.choose([Batch(None, (Choice(PROMPT, options), TextChoice(PROMPT, options)))]))
+
+    summed, by_mean = both("A", "B")
+    assert by_mean == pytest.approx(summed, rel=1e-4)
+    summed, by_mean = both("A", "The red bus turns left")
+    assert summed[1] < 1e-6 < by_mean[1]
 
 
 def test_rounds_on_one_clip_cost_one_prefill_and_finished_rows_leave(tiny, stores, clips):
