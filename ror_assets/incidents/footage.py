@@ -1,5 +1,6 @@
 """Finds the clips to report on, and the gaze heatmap of each."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 from ror_assets.errors import RorError
 from ror_assets.progress import notice, track
 from ror_assets.video.catalogue import Named, lasting_ids, normal
+from ror_assets.video.content import state_of
 from ror_assets.video.frame_folder import FOLDER_FPS
 from ror_assets.video.library import cached_probe, list_videos, named_videos
 from ror_assets.video.records import Unreadable, Video
 
 _MOST_LISTED = 10
+_BETWEEN_WRITES = 1.0
 
 
 def find_clips(
@@ -55,6 +58,20 @@ def catalogue_clips(
         [replace(clip, video_id=ids[clip.video_id]) for clip in unreadable],
         ledger,
     )
+
+
+def still_written(videos: Sequence[Video], settle_seconds: float | None) -> list[Video]:
+    """Those touched within `settle_seconds`. With none, those that are seen to change, which may take a second."""
+
+    def age(video: Video) -> float:
+        state = state_of(video.path)
+        return time.time() - state[2] / 1e9 if state else 0
+
+    if settle_seconds is not None:
+        return [video for video in videos if 0 <= age(video) < settle_seconds]
+    young = {video: state_of(video.path) for video in videos if 0 <= age(video) < _BETWEEN_WRITES}
+    time.sleep(_BETWEEN_WRITES * bool(young))
+    return [video for video, state in young.items() if state_of(video.path) != state]
 
 
 def find_heatmaps(

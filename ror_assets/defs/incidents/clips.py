@@ -9,38 +9,48 @@ from ror_assets.defs.declaring import only_with, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Tables
-from ror_assets.errors import RorError
-from ror_assets.incidents.footage import catalogue_clips, find_heatmaps
+from ror_assets.errors import RorError, some
+from ror_assets.incidents.footage import catalogue_clips, find_heatmaps, still_written
+from ror_assets.incidents.recordings.links import Link, find_links
+from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.tables import read_records, write_records
 from ror_assets.video.catalogue import Named, anchored, portable
 from ror_assets.video.records import Unreadable, Video
 
+_SENSOR_TAG = "dagster/sensor_name"
+
 
 def definitions(project: Project) -> Iterator[object]:
     inputs, cache = project.inputs, project.stores.root / "probes"
+    cameras = Cameras.of(project)
     about = "Your clips and their gaze heatmaps: `incident_videos` and `heatmaps` in ror.yaml."
     yield Source("clip_files", about, [inputs.heatmaps, *inputs.incident_videos], large=True)
 
     @dg.asset(
         deps=["clip_files"],
-        code_version=version(project, inputs.incident_videos, inputs.heatmaps, inputs.folder_fps),
+        code_version=version(project, inputs.incident_videos, inputs.heatmaps, inputs.folder_fps, cameras.naming),
         metadata=only_with(project, "incident_videos"),
     )
     @skip_if_fresh
-    def incident_videos(tables: Tables) -> dg.MaterializeResult:
-        """The clips and their gaze heatmaps. One that cannot be read is listed, and stops nothing."""
+    def incident_videos(context: dg.AssetExecutionContext, tables: Tables) -> dg.MaterializeResult:
+        """The clips, which of them are one recording, and their gaze heatmaps. An unreadable one stops nothing."""
         if not inputs.incident_videos:
             raise RorError(f"{project.root / CONFIG_FILE} names no `incident_videos`. Add a folder of clips.")
         leave_out = [*project.own_paths, inputs.heatmaps]
         videos, unreadable, ledger = catalogue_clips(
             inputs.incident_videos, cache, leave_out, _earlier_ids(project), inputs.folder_fps
         )
+        is_unattended = _SENSOR_TAG in context.run.tags
+        if growing := still_written(videos, project.recipe.automation.settle_seconds if is_unattended else None):
+            tables.unfinished(f"{some([video.video_id for video in growing])} is still being written")
+            videos = [video for video in videos if video not in growing]
         heatmaps, broken = (
             find_heatmaps(inputs.heatmaps, videos, cache, inputs.folder_fps) if inputs.heatmaps else ([], [])
         )
         write_records(tables.output(project.clip_ledger), Named, [portable(one, project.root) for one in ledger])
         tables.write(Video, videos)
+        tables.write(Link, find_links(videos, cameras, project.stores.root / "seams"), "incident_links")
         tables.write(Video, heatmaps, "incident_heatmaps")
         tables.write(Unreadable, unreadable, "unreadable_incident_videos")
         tables.write(Unreadable, broken, "unreadable_incident_heatmaps")

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ror_assets.errors import RorError
 from ror_assets.files import atomic_file
@@ -15,15 +17,18 @@ from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.progress import notice, track
 from ror_assets.video.catalogue import normal
 from ror_assets.video.clock import Seconds
-from ror_assets.video.encode import plays_as_it_is, write_excerpt
+from ror_assets.video.encode import even_size, plays_as_it_is, write_video
 from ror_assets.video.frame_folder import FOLDER_FPS
+from ror_assets.video.frames import stream_images
 from ror_assets.video.library import cached_probe
 from ror_assets.video.records import Video
 from ror_assets.video.timeline import timeline_of
 
 _MARGIN_SECONDS = 3.0
-_FARTHEST_FROM_CONTACT = 30.0
-_EVIDENCE_SIZE = 1280
+FARTHEST_FROM_CONTACT = 30.0
+EVIDENCE_SIZE = 1280
+# The log rounds times to a millisecond.
+_ROUNDING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Cutting:
 
     video: Video
     is_source: bool
-    """False once the source has gone, and `video` is an excerpt."""
+    """False where `video` is an excerpt: the source has gone, or the event spans several files."""
     offset: float
     """The recording's time at the first frame of `video`."""
     frames: range
@@ -98,10 +103,16 @@ def frame_number(times: Seconds, seconds: float) -> int:
     return max(int(np.searchsorted(times, seconds + 1e-3)), 1)
 
 
-def span_of(details: Details, duration: float) -> tuple[float, float]:
+def reach_of(recording: Recording) -> tuple[float, float]:
+    """The earliest and the latest time that an event of this file may have."""
+    edges = [edge for one in recording.neighbours for edge in (one.start, one.end)]
+    return min([0.0, *edges]), max([recording.video.duration, *edges])
+
+
+def span_of(details: Details, reach: tuple[float, float] = (-np.inf, np.inf)) -> tuple[float, float]:
     """The event, with the seconds that lead up to it and follow it."""
-    start = max(details.start - _MARGIN_SECONDS, details.contact - _FARTHEST_FROM_CONTACT, 0)
-    return start, min(details.end + _MARGIN_SECONDS, details.contact + _FARTHEST_FROM_CONTACT, duration)
+    start = max(details.start - _MARGIN_SECONDS, details.contact - FARTHEST_FROM_CONTACT, reach[0])
+    return start, min(details.end + _MARGIN_SECONDS, details.contact + FARTHEST_FROM_CONTACT, reach[1])
 
 
 def frames_between(video: Video, start: float, end: float) -> range:
@@ -116,76 +127,125 @@ def edges_of(video: Video, frames: range) -> tuple[float, float]:
     return float(times[frames.start]), float(times[frames.stop]) if frames.stop < len(times) else video.duration
 
 
+def evidence_folder(log: IncidentLog, digest: str) -> Path:
+    return log.folder / "evidence" / digest
+
+
+def excerpt_path(log: IncidentLog, digest: str, start: float, end: float) -> Path:
+    """Its name is its start and end in microseconds, with m for minus, so no second record can fall out of step."""
+    edges = (str(round(edge * 1e6)).replace("-", "m") for edge in (start, end))
+    return evidence_folder(log, digest) / f"{'-'.join(edges)}.mp4"
+
+
 def excerpts(log: IncidentLog, digest: str) -> list[Excerpt]:
-    """A file's name is its start and end in microseconds, so that there is no second record to fall out of step."""
-    paths = sorted((log.folder / "evidence" / digest).glob("[0-9]*-[0-9]*.mp4"))
-    return [Excerpt(path, *(int(edge) / 1e6 for edge in path.stem.split("-"))) for path in paths]
+    paths = sorted(evidence_folder(log, digest).glob("[m0-9]*-[m0-9]*.mp4"))
+    return [Excerpt(path, *(int(edge.replace("m", "-")) / 1e6 for edge in path.stem.split("-"))) for path in paths]
 
 
 def excerpt_of(log: IncidentLog, video: Video, details: Details) -> Excerpt | None:
     """Of those that show the contact, the one that shows most of the event."""
-    start, end = span_of(details, video.duration)
+    start, end = span_of(details)
     showing = [one for one in excerpts(log, video.digest) if one.start <= details.contact <= one.end]
     return max(showing, key=lambda one: (min(one.end, end) - max(one.start, start), one.end), default=None)
 
 
 def cutting_of(log: IncidentLog, entry: Entry) -> Cutting:
+    if entry.evidence_deleted:
+        raise RorError(f"The evidence of {entry.event_id} was deleted by retention.")
     with log.open() as transaction:
         recording = transaction.recording(entry.video_digest)
-    if source := source_of(log, recording):
+    source, kept = source_of(log, recording), excerpt_of(log, recording.video, entry.details)
+    spans_files = kept and (kept.start < -_ROUNDING or kept.end > recording.video.duration + _ROUNDING)
+    if source and not spans_files:
         video, offset = source, 0.0
-    elif kept := excerpt_of(log, recording.video, entry.details):
+    elif kept:
         video, offset = measured(log, kept.path, entry.video_id), kept.start
     else:
         raise RorError(
             f"The video {entry.video_id} is gone, and the log kept no excerpt of this moment. Put the file back at "
             f"{recording.video.path}, or run `ror report` on its new place."
         )
-    start, end = span_of(entry.details, recording.video.duration)
-    return Cutting(video, source is not None, offset, frames_between(video, start - offset, end - offset))
+    start, end = span_of(entry.details)
+    return Cutting(video, video is source, offset, frames_between(video, start - offset, end - offset))
 
 
 def keep_excerpt(log: IncidentLog, recording: Recording, details: Details) -> Excerpt | None:
     """The evidence for an event, cut now if there is none yet. If that fails, the best that there is."""
-    start, end = span_of(details, recording.video.duration)
     kept = excerpt_of(log, recording.video, details)
-    if (kept and kept.start <= start + 1e-3 and kept.end >= end - 1e-3) or not (video := source_of(log, recording)):
+
+    def suffices(start: float, end: float) -> bool:
+        return kept is not None and kept.start <= start + _ROUNDING and kept.end >= end - _ROUNDING
+
+    start, end = span_of(details, reach_of(recording))
+    if recording.live or suffices(start, end) or not (pieces := _pieces(log, recording, start, end)):
+        return kept
+    start, end = max(start, pieces[0][1]), min(end, max(offset + video.duration for video, offset in pieces))
+    if suffices(start, end):
         return kept
     try:
-        return _cut_excerpt(log, video, start, end, recording.plays_in_browsers)
+        return _cut_excerpt(log, recording, pieces, start, end)
     except RorError as error:
-        notice(f"No evidence of {video.video_id} at {details.contact:.1f} s could be kept. {error}")
+        notice(f"No evidence of {recording.video.video_id} at {details.contact:.1f} s could be kept. {error}")
         return kept
 
 
-def _cut_excerpt(log: IncidentLog, video: Video, start: float, end: float, is_playable: bool) -> Excerpt:
+def _pieces(log: IncidentLog, recording: Recording, start: float, end: float) -> list[tuple[Video, float]]:
+    """The file and those of its neighbours that show this time, each with its start. None if it has gone itself."""
+    if not (own := source_of(log, recording)):
+        return []
+    before = [one for one in recording.neighbours if start < min(one.end, 0) and one.start < 0]
+    near = before + [one for one in recording.neighbours if end > max(one.start, own.duration) and one.start >= 0]
+    with log.open() as transaction:
+        others = [(transaction.recording(one.digest), one.start) for one in near if transaction.shows(one.digest)]
+    pieces = [(video, offset) for other, offset in others if (video := source_of(log, other))]
+    return sorted([(own, 0.0), *pieces], key=lambda piece: piece[1])
+
+
+def _cut_excerpt(
+    log: IncidentLog, recording: Recording, pieces: Sequence[tuple[Video, float]], start: float, end: float
+) -> Excerpt:
+    video = pieces[0][0]
     # Copying a short video costs no encoding, and keeps it exact.
-    whole = video.duration <= 3 * (end - start) and is_playable
-    frames = range(video.frame_count) if whole else frames_between(video, start, end)
-    start, end = edges_of(video, frames)
-    path = log.folder / "evidence" / video.digest / f"{round(start * 1e6)}-{round(end * 1e6)}.mp4"
-    if whole:
-        with atomic_file(path) as draft:
+    if len(pieces) == 1 and video.duration <= 3 * (end - start) and recording.plays_in_browsers:
+        whole = Excerpt(excerpt_path(log, video.digest, 0, video.duration), 0, video.duration)
+        with atomic_file(whole.path) as draft:
             shutil.copyfile(video.path, draft)
-    else:
-        write_excerpt(video, frames, path, _EVIDENCE_SIZE)
-    return Excerpt(path, start, end)
+        return whole
+    images, edges = joined_frames(pieces, start, end)
+    path = excerpt_path(log, recording.video.digest, edges[0], edges[-1])
+    write_video(path, images, [edge - edges[0] for edge in edges])
+    return Excerpt(path, edges[0], edges[-1])
+
+
+def joined_frames(
+    pieces: Sequence[tuple[Video, float]], start: float, end: float
+) -> tuple[Iterator[NDArray[np.uint8]], list[float]]:
+    """The images that files of one run show from `start` to `end`; each one's start, and then the last one's end."""
+    parts, edges, reached = [], [], start
+    for video, offset in pieces:
+        if reached < min(end, offset + video.duration) - _ROUNDING or (not parts and video is pieces[-1][0]):
+            frames = frames_between(video, reached - offset + _ROUNDING * bool(parts), end - offset)
+            parts.append((video, frames))
+            edges += (timeline_of(video).times[frames.start : frames.stop] + offset).tolist()
+            reached = edges_of(video, frames)[1] + offset
+    size = even_size(pieces[0][0], EVIDENCE_SIZE)
+    return (image for video, frames in parts for image in stream_images(video, frames, *size)), [*edges, reached]
 
 
 def keep_evidence(log: IncidentLog) -> None:
-    with log.open() as transaction:
-        recordings = {one.video.digest: one for one in reversed(transaction.recordings())}
-    for recording in track(recordings.values(), "Keeping evidence", len(recordings)):
-        _keep_evidence_of(log, recording)
-
-
-def _keep_evidence_of(log: IncidentLog, recording: Recording) -> None:
     """Cut the excerpts that are missing, and drop those that no event needs and that could be cut again."""
     # In this order, so that the excerpt of an event that someone adds meanwhile is not taken for spare.
-    earlier = excerpts(log, recording.video.digest)
+    earlier = {folder.name: excerpts(log, folder.name) for folder in (log.folder / "evidence").glob("*")}
     with log.open() as transaction:
-        entries = transaction.entries("listed AND digest = ?", [recording.video.digest])
-    needed = {kept.path for entry in entries if (kept := keep_excerpt(log, recording, entry.details))}
-    if (spare := [one.path for one in earlier if one.path not in needed]) and source_of(log, recording):
-        for path in spare:
-            path.unlink(missing_ok=True)
+        recordings = {one.video.digest: one for one in reversed(transaction.recordings("NOT live"))}
+        entries: dict[str, list[Entry]] = {digest: [] for digest in earlier}
+        for entry in transaction.entries():
+            entries.setdefault(entry.video_digest, []).append(entry)
+    concerned = [recordings[digest] for digest in entries if digest in recordings]
+    for recording in track(concerned, "Keeping evidence", len(concerned)):
+        theirs = (entry.details for entry in entries[recording.video.digest] if not entry.evidence_deleted)
+        needed = {kept.path for details in theirs if (kept := keep_excerpt(log, recording, details))}
+        spare = [one.path for one in earlier.get(recording.video.digest, []) if one.path not in needed]
+        if spare and source_of(log, recording):
+            for path in spare:
+                path.unlink(missing_ok=True)

@@ -1,81 +1,68 @@
 """Brings a run's findings into the log. It changes nothing that a person has entered."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
-from typing import Any
 
 from ror_assets.files import digest
+from ror_assets.incidents.events import words
 from ror_assets.incidents.events.records import Event
-from ror_assets.incidents.log import origin
-from ror_assets.incidents.log.footage import plays_in_browsers, relative_path, source_of
-from ror_assets.incidents.log.matching import match
-from ror_assets.incidents.log.records import Details, Entry, Recording, Workings
+from ror_assets.incidents.log.backups import start_log
+from ror_assets.incidents.log.findings import ClockReader, Findings, Row, grouped, rows_of
+from ror_assets.incidents.log.footage import source_of
+from ror_assets.incidents.log.heirs import find_heirs, pass_on_evidence
+from ror_assets.incidents.log.matching import is_elsewhere, match
+from ror_assets.incidents.log.records import Details, Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog, Transaction, now
-from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
-from ror_assets.perception.records import Moment
-from ror_assets.video.records import Unreadable, Video
+from ror_assets.incidents.recordings.origins import Cameras, on_clock
 
-ClockReader = Callable[[Video, bool | None], datetime | None]
-"""Is given a video and `day_first`."""
-_Row = tuple[Recording, Sequence[Moment], Workings]
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What one run made of all the clips that the project has now."""
-
-    videos: Sequence[Video]
-    results: Sequence[IncidentReport]
-    events: Sequence[Event]
-    moments: Sequence[Moment] = ()
-    candidates: Sequence[CandidateReport] = ()
-    onsets: Sequence[Onset] = ()
-    captions: Sequence[FrameCaption] = ()
-    unreadable: Sequence[Unreadable] = ()
-    second_look: bool = False
+# Times in names are cut to a second, and a second look may move the contact.
+_SAME_MOMENT_SECONDS = 2
 
 
 def take_in(
-    log: IncidentLog,
-    findings: Findings,
-    camera_pattern: str | None = None,
-    read_clock: ClockReader | None = None,
-    day_first: bool | None = None,
+    log: IncidentLog, findings: Findings, cameras: Cameras | None = None, read_clock: ClockReader | None = None
 ) -> None:
-    log.create()
+    start_log(log)
     with log.open() as transaction:
-        earlier = transaction.recordings()
+        earlier = transaction.recordings("NOT live")
     # Whatever opens a video is done before the log is locked, so that people can go on working.
-    current = _current(log, findings, earlier, camera_pattern, read_clock, day_first)
-    digests = {video.digest for video in findings.videos}
-    removed = {one.video.digest for one in earlier if one.video.digest not in digests and source_of(log, one)}
+    current = list(rows_of(log, findings, earlier, cameras or Cameras(), read_clock))
+    digests, known = {video.digest for video in findings.videos}, {one.video.digest for one in earlier}
+    departed = [one for one in earlier if one.video.digest not in digests]
+    removed = {one.video.digest for one in departed if source_of(log, one)}
+    heirs = find_heirs(log, departed, [row[0] for row in current if row[0].video.digest not in known])
 
     with log.open(write=True) as transaction:
-        logged = _grouped(transaction.entries("TRUE"), "video_digest")
-        rows = [*current, *_departed(transaction, current, removed, logged)]
+        for old, new in heirs.items():
+            for entry in transaction.entries("digest = ?", [old]):
+                transaction.put(replace(entry, video_digest=new))
+        logged = grouped(
+            transaction.entries("digest NOT IN (SELECT digest FROM recordings WHERE live)"), "video_digest"
+        )
+        rows = [*current, *_departed(transaction, current, removed | set(heirs), logged)]
         transaction.replace_recordings(rows)
         transaction.set_note("unreadable", findings.unreadable)
-        events = _grouped(findings.events, "video_id")
+        events = grouped(findings.events, "video_id")
         examined = {recording.video.video_id for recording, *_ in current if recording.result.report}
         # Copies of one video share their events, which go under the first copy's id.
-        for recording in {row[0].video.digest: row[0] for row in reversed(rows)}.values():
-            video = recording.video
-            if video.video_id in examined or events[video.video_id]:
-                _update(transaction, recording, events[video.video_id], logged[video.digest])
-                continue
-            for entry in logged[video.digest]:
-                listed = entry.listed and (recording.listed or entry.is_checked)
-                _put_if_changed(transaction, entry, replace(entry, video_id=video.video_id, listed=listed))
+        recordings = {row[0].video.digest: row[0] for row in reversed(rows)}.values()
+        looked_at = [one for one in recordings if one.video.video_id in examined or events[one.video.video_id]]
+        _update(transaction, looked_at, events, logged)
+        for recording in recordings:
+            if not (recording.video.video_id in examined or events[recording.video.video_id]):
+                for entry in logged[recording.video.digest]:
+                    listed = entry.listed and (recording.listed or entry.is_checked)
+                    _put_if_changed(transaction, entry, replace(_under(entry, recording), listed=listed))
+    pass_on_evidence(log, heirs)
 
 
 def start_afresh(log: IncidentLog) -> None:
-    """Take every clip out, until a run brings it in again. Events that people have changed stay."""
+    """Take every clip out, until a run brings it in again. Events that people have changed stay, and live ones."""
     if log.exists():
         with log.open(write=True) as transaction:
-            rows = [_stored(transaction, replace(one, listed=False)) for one in transaction.recordings()]
+            rows = [_stored(transaction, replace(one, listed=False)) for one in transaction.recordings("NOT live")]
             transaction.replace_recordings(rows)
 
 
@@ -86,89 +73,52 @@ def new_id(transaction: Transaction, video_digest: str, contact: float) -> str:
 
 
 def time_of(recording: Recording, seconds: float) -> datetime | None:
-    return recording.started_at and recording.started_at + timedelta(seconds=int(seconds))
+    """To the second, on the camera's clock, which may be put forward or back during the recording."""
+    if recording.started_at is None:
+        return None
+    return in_zone((recording.started_at + timedelta(seconds=seconds)).replace(microsecond=0), recording)
 
 
-def _grouped(records: Iterable[Any], field: str) -> dict[str, list[Any]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[getattr(record, field)].append(record)
-    return groups
+def in_zone(moment: datetime, recording: Recording) -> datetime:
+    return on_clock(moment, recording.zone)
 
 
-def _current(
-    log: IncidentLog,
-    findings: Findings,
-    earlier: Sequence[Recording],
-    pattern: str | None,
-    read_clock: ClockReader | None,
-    day_first: bool | None,
-) -> list[_Row]:
-    results, events, moments, candidates, onsets, captions = (
-        _grouped(getattr(findings, name), "video_id")
-        for name in ("results", "events", "moments", "candidates", "onsets", "captions")
-    )
-    known = {recording.video.digest: recording for recording in earlier}
-    rows: list[_Row] = []
-    for video in findings.videos:
-        name = video.video_id
-        before = known.get(video.digest)
-        was_read = bool(read_clock and before and before.clock_was_read and before.day_first == day_first)
-        # Reading a clock takes a second, so it is done once, and only where there is an event to date.
-        reader = read_clock if events[name] and not was_read else None
-        still_holds = before and (before.time_source == "file name" or was_read)
-        started = _started(video, before if still_holds else None, reader, day_first)
-        result = results[name][0] if results[name] else IncidentReport(name, None, 0, failure="it was not examined")
-        camera_id = origin.camera_id(video.path, pattern)
-        onset = onsets[name][result.incident] if onsets[name] else None
-        risks = [moment.risk for moment in moments[name]] + [one.probability for one in (onset.risks if onset else ())]
-        recording = Recording(
-            video,
-            relative_path(log, video.path),
-            camera_id,
-            *started,
-            result,
-            clock_was_read=was_read or reader is not None,
-            day_first=day_first,
-            risk=max(risks, default=None),
-            plays_in_browsers=before.plays_in_browsers if before else plays_in_browsers(video),
-        )
-        voters = tuple(one for one in candidates[name] if one.incident == result.incident)
-        workings = Workings(voters, onset, tuple(captions[name]), findings.second_look)
-        rows.append((recording, moments[name], workings))
-    return rows
+def new_entry(transaction: Transaction, event: Event, recording: Recording) -> Entry:
+    video, details = recording.video, details_of(event, recording)
+    event_id = new_id(transaction, video.digest, event.contact)
+    return _following(Entry(event_id, video.video_id, video.digest, details, 0, now()), event, recording)
 
 
-def _started(
-    video: Video, known: Recording | None, read_clock: ClockReader | None, day_first: bool | None
-) -> tuple[datetime | None, str | None]:
-    """A file's metadata comes last, as it often gives the time of an export."""
-    if named := origin.time_in_name(video.path):
-        return named, "file name"
-    if known and known.time_source in ("file name", "burned-in clock"):
-        return known.started_at, known.time_source
-    if read_clock and (shown := read_clock(video, day_first)):
-        return shown, "burned-in clock"
-    written = origin.time_in_metadata(video.path)
-    return written, "file metadata" if written else None
+def twin_of(transaction: Transaction, details: Details, but_in: Collection[str] = ()) -> Entry | None:
+    """The same event as logged from other footage of its camera. `but_in` has the hashes of files not to look in."""
+    if details.occurred_at is None:
+        return None
+    moment = details.occurred_at.timestamp()
+    near = [details.camera_id, moment - _SAME_MOMENT_SECONDS, moment + _SAME_MOMENT_SECONDS]
+    for entry in transaction.entries("listed AND camera_id = ? AND moment BETWEEN ? AND ?", near):
+        said = entry.said or entry.details
+        is_alike = said.kind == details.kind == "accident" or said.situation == details.situation
+        if entry.video_digest not in but_in and is_alike and not is_elsewhere(said, details):
+            return entry
+    return None
 
 
-def _stored(transaction: Transaction, recording: Recording) -> _Row:
+def _stored(transaction: Transaction, recording: Recording) -> Row:
     video_id = recording.video.video_id
     return recording, transaction.moments(video_id), transaction.workings(video_id)
 
 
 def _departed(
-    transaction: Transaction, current: Sequence[_Row], removed: set[str], logged: Mapping[str, Sequence[Entry]]
-) -> list[_Row]:
+    transaction: Transaction, current: Sequence[Row], removed: set[str], logged: Mapping[str, Sequence[Entry]]
+) -> list[Row]:
     """The recordings whose content is not among today's clips.
 
     One whose file was deleted keeps its report, if it got one, and one that was overwritten does if it has events.
     One that the user took out of the project does not.
     """
     digests, names = {row[0].video.digest for row in current}, {row[0].video.video_id for row in current}
-    rows: list[_Row] = []
-    for recording in transaction.recordings():
+    rows: list[Row] = []
+    for recording in transaction.recordings("NOT live"):
         video = recording.video
         if video.digest in digests:
             continue
@@ -189,42 +139,99 @@ def _renamed(recording: Recording, video_id: str) -> Recording:
     return replace(recording, video=replace(recording.video, video_id=video_id), result=result)
 
 
-def _update(transaction: Transaction, recording: Recording, events: Sequence[Event], logged: Sequence[Entry]) -> None:
-    video = recording.video
-    found = [_details(event, recording) for event in events]
-    matched = match(found, logged)
-    for place, (event, details) in enumerate(zip(events, found, strict=True)):
-        entry = matched.get(place)
-        if entry is None:
-            event_id = new_id(transaction, video.digest, event.contact)
-            entry = Entry(event_id, video.video_id, video.digest, details, event.confidence, now())
-            transaction.put(replace(entry, said=details, latest=details, cues=event.cues))
-            continue
-        updated = replace(entry, video_id=video.video_id, latest=details, cues=event.cues)
-        if not (entry.is_checked and entry.listed):
-            updated = replace(updated, details=details, said=details, confidence=event.confidence, listed=True)
-            # Also where someone had added it and taken that back: nobody has seen these details.
-            updated = replace(updated, changed_by=None, changed_at=None)
-        _put_if_changed(transaction, entry, updated)
-    kept = {entry.event_id for entry in matched.values()}
-    for entry in logged:
-        if entry.event_id not in kept:
-            listed = entry.listed and entry.is_checked
-            _put_if_changed(transaction, entry, replace(entry, video_id=video.video_id, latest=None, listed=listed))
+def _update(
+    transaction: Transaction,
+    recordings: Sequence[Recording],
+    events: Mapping[str, Sequence[Event]],
+    logged: Mapping[str, Sequence[Entry]],
+) -> None:
+    """An event looks for its entry in its own file, then in the files beside that, and then by camera and time."""
+    by_digest = {recording.video.digest: recording for recording in recordings}
+    unmatched: list[tuple[Event, Recording]] = []
+    spare: dict[str, list[Entry]] = {}
+    for recording in recordings:
+        found, theirs = events[recording.video.video_id], logged[recording.video.digest]
+        matched = match([details_of(event, recording) for event in found], theirs)
+        for place, entry in matched.items():
+            _put_if_changed(transaction, entry, _following(entry, found[place], recording))
+        unmatched += [(event, recording) for place, event in enumerate(found) if place not in matched]
+        spare[recording.video.digest] = [entry for entry in theirs if entry not in matched.values()]
+    for event, recording in unmatched:
+        if beside := _in_a_neighbour(event, recording, spare):
+            entry, start = beside
+            spare[entry.video_digest].remove(entry)
+            home, on_its_clock = by_digest[entry.video_digest], _shifted(event, -start)
+            # What people entered, and its history, counts in the seconds of the file that they saw.
+            moved = _following(entry, *((on_its_clock, home) if entry.is_checked else (event, recording)))
+            _put_if_changed(transaction, entry, moved)
+        elif not _is_logged_from_other_footage(transaction, event, recording, by_digest):
+            transaction.put(new_entry(transaction, event, recording))
+    for digest_, entries in spare.items():
+        for entry in entries:
+            left = replace(_under(entry, by_digest[digest_]), latest=None, listed=entry.listed and entry.is_checked)
+            _put_if_changed(transaction, entry, left)
+
+
+def _is_logged_from_other_footage(
+    transaction: Transaction, event: Event, recording: Recording, examined: Collection[str]
+) -> bool:
+    """By `ror watch`, or from a file that has gone since. One that is about to leave the log does not count."""
+    twin = twin_of(transaction, details_of(event, recording), examined)
+    return twin is not None and (twin.is_checked or transaction.recording(twin.video_digest).listed)
+
+
+def _in_a_neighbour(event: Event, recording: Recording, spare: Mapping[str, list[Entry]]) -> tuple[Entry, float] | None:
+    for neighbour in recording.neighbours:
+        there = details_of(_shifted(event, -neighbour.start), recording)
+        if matched := match([there], spare.get(neighbour.digest, [])):
+            return matched[0], neighbour.start
+    return None
+
+
+def _shifted(event: Event, seconds: float) -> Event:
+    return replace(event, start=event.start + seconds, contact=event.contact + seconds, end=event.end + seconds)
+
+
+def _following(entry: Entry, event: Event, recording: Recording) -> Entry:
+    """The entry, now that the models say this of it."""
+    details = details_of(event, recording)
+    entry = replace(_under(entry, recording), latest=details, cues=event.cues)
+    if entry.is_checked and entry.listed:
+        return entry
+    entry = replace(entry, details=details, said=details, confidence=event.confidence, listed=True)
+    # Also where someone had added it and taken that back: nobody has seen these details.
+    return replace(entry, courses=event.courses, stream=event.stream, changed_by=None, changed_at=None)
+
+
+def _under(entry: Entry, recording: Recording) -> Entry:
+    """Under the file's present id. Its instant is put on the camera's present clock, and it gets a light it lacked."""
+
+    def renewed(details: Details) -> Details:
+        moment = details.occurred_at and in_zone(details.occurred_at, recording)
+        is_unlit = details.light is None and (entry.said is None or entry.said.light is None)
+        light = recording.light_at(entry.details.contact) if is_unlit else details.light
+        return details.model_copy(update={"occurred_at": moment, "light": light})
+
+    video, said = recording.video, entry.said and renewed(entry.said)
+    return replace(entry, video_id=video.video_id, video_digest=video.digest, details=renewed(entry.details), said=said)
 
 
 def _put_if_changed(transaction: Transaction, old: Entry, new: Entry) -> None:
-    if new != old:
+    # One instant is equal in all zones.
+    if new != old or str(new.details.occurred_at) != str(old.details.occurred_at):
         # Someone who is looking at the old values must not confirm the new ones unseen.
         visible = (new.details, new.listed) != (old.details, old.listed)
         transaction.put(replace(new, revision=old.revision + visible))
 
 
-def _details(event: Event, recording: Recording) -> Details:
+def details_of(event: Event, recording: Recording) -> Details:
     return Details(
         kind=event.kind,
         label=event.label,
         severity=event.severity,
+        situation=event.situation or words.situation_of(event.label, event.kind, event.ego),
+        collision_type=event.collision_type,
+        light=event.light or recording.light_at(event.contact),
         start=round(event.start, 3),
         contact=round(event.contact, 3),
         end=round(event.end, 3),
@@ -236,5 +243,5 @@ def _details(event: Event, recording: Recording) -> Details:
         text=event.text,
         before=event.before,
         camera_id=recording.camera_id,
-        occurred_at=time_of(recording, event.contact),
+        occurred_at=time_of(recording, round(event.contact, 3)),
     )

@@ -1,15 +1,20 @@
 """Which event to look at first."""
 
+from ror_assets.incidents.events import words
 from ror_assets.incidents.log.records import Details, Entry
 from ror_assets.incidents.vocabulary import GRAVEST_FIRST
 
 _UNPROTECTED = ("pedestrian", "cyclist", "motorcycle")
+_PEOPLE_HIT = 90
 
 
 def harm(details: Details) -> int:
-    """From 0 to 15: people outside a vehicle count most, then the severity."""
-    unprotected = any(party.kind in _UNPROTECTED for party in details.parties)
-    return 8 * unprotected + severity_rank(details)
+    """From 0 to 199: whether a person outside a vehicle takes part, and then how grave the situation is."""
+    return 100 * _endangers_people(details) + words.rank(details.situation)
+
+
+def _endangers_people(details: Details) -> bool:
+    return any(party.kind in _UNPROTECTED for party in details.parties) or words.rank(details.situation) >= _PEOPLE_HIT
 
 
 def severity_rank(details: Details) -> int:
@@ -18,6 +23,7 @@ def severity_rank(details: Details) -> int:
 
 
 def urgency(entry: Entry) -> float:
-    """Accidents before hazards, then the likelier. Within the same tenth of confidence, the graver."""
-    tenth = min(int(entry.confidence * 10), 9)
-    return 1000 * (entry.details.kind == "accident") + 100 * tenth + 2 * harm(entry.details) + entry.confidence
+    """Accidents before hazards; among each, danger to people first, then the likelier by tenths, then the graver."""
+    details, tenth = entry.details, min(int(entry.confidence * 10), 9)
+    tier = 2 * (details.kind == "accident") + _endangers_people(details)
+    return 10_000 * tier + 1000 * tenth + 2 * words.rank(details.situation) + entry.confidence

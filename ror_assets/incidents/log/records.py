@@ -1,20 +1,25 @@
-"""What the log holds. Times are seconds from a recording's first frame, unless they are dates."""
+"""What the log holds. Times are seconds from a recording's first frame, unless they are dates.
+
+An event lies under the file that shows its contact. Its start or end may lie in the file before or after that.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from ror_assets.incidents.events import words
 from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
-from ror_assets.incidents.vocabulary import UNKNOWN
-from ror_assets.perception.records import Camera, Cue, Party
+from ror_assets.incidents.vocabulary import LABELS
+from ror_assets.perception.records import Camera, CollisionType, Condition, Course, Cue, Party
 from ror_assets.video.records import Video
 
 Status = Literal["new", "confirmed", "dismissed", "signed off"]
 Action = Literal[
     "added", "corrected", "annotated", "confirmed", "dismissed", "signed off", "reopened", "undid", "handed over"
 ]
+Light = Literal["day", "night"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True)]
 
@@ -49,6 +54,10 @@ class Details(_Checked):
     kind: Literal["accident", "hazard"]
     label: Words
     severity: Words
+    """With `label`, for the challenge's file. People read `title`."""
+    situation: Words = ""
+    collision_type: CollisionType | None = None
+    light: Light | None = None
     start: float
     contact: float
     end: float
@@ -62,17 +71,15 @@ class Details(_Checked):
     """The scene before the event."""
     camera_id: Words = ""
     occurred_at: datetime | None = None
-    """The wall-clock time of the contact."""
+    """The contact, on the camera's clock. It has no zone only if that clock's zone is not known."""
     note: Words = ""
     regions: tuple[Region, ...] = ()
 
     @property
     def title(self) -> str:
-        """The label, unless that says nothing, or would make a crash of a near miss: the challenge has one for both."""
-        if self.label == UNKNOWN:
-            return self.kind.capitalize()
-        if (self.kind, self.label) == ("hazard", "vehicle drives into another vehicle"):
-            return "Near miss between vehicles"
+        """The user's own label, or else the situation in plain words."""
+        if self.label in LABELS:
+            return words.heading(self.situation or words.situation_of(self.label, self.kind, self.ego))
         return self.label[:1].upper() + self.label[1:]
 
 
@@ -98,6 +105,12 @@ class Entry:
     """An entry that is no longer found keeps its id out of sight, in case it is found again."""
     changed_by: str | None = None
     changed_at: datetime | None = None
+    courses: tuple[Course, ...] = ()
+    """The path of each party of `said`."""
+    stream: int = 0
+    """Which of the file's video streams shows it."""
+    evidence_deleted: bool = False
+    """Retention has deleted its pictures, and none may be made again."""
 
     @property
     def is_checked(self) -> bool:
@@ -113,8 +126,8 @@ class Entry:
 
     @property
     def day(self) -> str:
-        """The day that it occurred on or, where that is unknown, the day that it was logged on."""
-        return (self.details.occurred_at or self.logged_at).date().isoformat()
+        """On the camera's clock. Empty if its time is not known."""
+        return self.details.occurred_at.date().isoformat() if self.details.occurred_at else ""
 
 
 ASIDES = ("note", "regions")
@@ -134,6 +147,16 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    """Another file of the same run."""
+
+    digest: str
+    start: float
+    end: float
+    """With `start`, what it shows, on the clock of the file that names it."""
+
+
+@dataclass(frozen=True)
 class Recording:
     video: Video
     relative_path: str
@@ -141,7 +164,7 @@ class Recording:
     camera_id: str
     started_at: datetime | None
     time_source: str | None
-    """Where `started_at` was read: `file name`, `file metadata` or `burned-in clock`."""
+    """Where `started_at` was read: `file name`, `file metadata`, `burned-in clock` or `live stream`."""
     result: IncidentReport
     """The models' report on the whole clip."""
     listed: bool = True
@@ -152,6 +175,20 @@ class Recording:
     risk: float | None = None
     """The highest that the models gave any moment, also below the threshold."""
     plays_in_browsers: bool = False
+    stated_at: datetime | None = None
+    """`started_at` as it was read, before it was put on the camera's clock."""
+    zone: str | None = None
+    lights: tuple[Condition, ...] = ()
+    neighbours: tuple[Neighbour, ...] = ()
+    """Those near enough to show part of one of its events, in order of time."""
+    live: bool = False
+    """It is the clip of one event that `ror watch` found."""
+    cut_from: str = ""
+    """If so, the file in a recorder's folder that shows the contact."""
+
+    def light_at(self, seconds: float) -> Light | None:
+        light = words.setting(self.lights, min(max(seconds, 0), self.video.duration)).get("light")
+        return cast(Light | None, light)
 
 
 @dataclass(frozen=True)

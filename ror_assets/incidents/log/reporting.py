@@ -43,6 +43,10 @@ class EventRow:
     changed_by: str | None
     changed_at: str | None
     video_sha256: str
+    situation: str
+    collision_type: str | None
+    light: str | None
+    title: str
 
 
 EVENT_COLUMNS = tuple(field.name for field in fields(EventRow))
@@ -51,7 +55,8 @@ EVENT_COLUMNS = tuple(field.name for field in fields(EventRow))
 def event_row(entry: Entry) -> EventRow:
     details = entry.details
     return EventRow(
-        **details.model_dump(include={"kind", "label", "x", "y", "camera", "camera_id", "text", "severity", "note"}),
+        **details.model_dump(include=set(EVENT_COLUMNS) - {"ego", "parties", "occurred_at"}),
+        title=details.title,
         event_id=entry.event_id,
         video=entry.video_id,
         confidence=round(entry.confidence, 4),
@@ -97,7 +102,7 @@ def checked_result(log: IncidentLog, recording: Recording, entries: Sequence[Ent
         return result
     scene = result.report.caption_before if result.report else ""
     if entry:
-        report = _report(log, recording, entry.details, scene)
+        report = report_from(log, recording, entry.details, scene)
     else:
         report = Report(
             result.video_id, 1, NO_INCIDENT, NO_CRASH, 0, UNKNOWN, 0, 0, 0, 0, scene, "No incident observed."
@@ -110,7 +115,7 @@ def _differs(entry: Entry) -> bool:
     return entry.latest is None or any(getattr(entry.details, name) != getattr(entry.latest, name) for name in reported)
 
 
-def _report(log: IncidentLog, recording: Recording, details: Details, scene: str) -> Report:
+def report_from(log: IncidentLog, recording: Recording, details: Details, scene: str) -> Report:
     video, kinds = recording.video, Counter(party.kind for party in details.parties)
     try:
         times = kept_times(log, source_of(log, recording) or video)
@@ -126,7 +131,7 @@ def _report(log: IncidentLog, recording: Recording, details: Details, scene: str
         cyclists=kinds["cyclist"] + kinds["motorcycle"],
         animals=kinds["animal"],
         pedestrians=kinds["pedestrian"],
-        vehicles=kinds["car"] + kinds["lorry"] + kinds["bus"],
+        vehicles=kinds["car"] + kinds["lorry"] + kinds["bus"] + kinds["vehicle"],
         caption_before=details.before or scene,
         reason=details.text,
     )

@@ -12,19 +12,25 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from ror_assets.errors import RorError
+from ror_assets.files import atomic_file
+from ror_assets.incidents.log import format_1
 from ror_assets.incidents.log.ranking import urgency
 from ror_assets.incidents.log.records import Action, Change, Entry, Recording, Workings
 from ror_assets.perception.records import Moment
 from ror_assets.project.layout import INCIDENT_LOG
 
-_FORMAT = 1
-_BUSY_SECONDS = 60
+_FORMAT = 2
+_BUSY_SECONDS = 8
 _ENTRY, _RECORDING, _WORKINGS = TypeAdapter(Entry), TypeAdapter(Recording), TypeAdapter(Workings)
 _MOMENTS = TypeAdapter(list[Moment])
 
 
 class UnknownEvent(RorError):
     pass
+
+
+class LogInUse(RorError):
+    """Another program holds the file. Trying again later may work."""
 
 
 def now() -> datetime:
@@ -39,49 +45,100 @@ class IncidentLog:
         self.root = root
         self.folder = root / INCIDENT_LOG
         self.path = self.folder / "log.sqlite"
+        self.backups = self.folder / "backups"
 
     def exists(self) -> bool:
-        # A run that was killed while it made the file leaves it empty.
-        return self.path.is_file() and self.path.stat().st_size > 0
+        """A run that was killed while it made the file leaves it empty, and another program may leave it blank."""
+        if not self.path.is_file():
+            return False
+        with self._connection() as database:
+            return _format_of(database) > 0
 
     def state(self) -> tuple[int, int]:
-        """People's changes, and how often the recordings were written. What is made from the log goes by this."""
+        """People's changes, and how often runs and `ror watch` have written. What is made from the log goes by this."""
         if not self.exists():
             return 0, 0
         with self.open() as transaction:
             return transaction.changes(), transaction.note("runs", 0)
 
     def create(self) -> None:
+        """Use `backups.start_log`, which first makes sure that no log has been lost."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self._connection() as database:
-            schema = Path(__file__).with_name("schema.sql").read_text()
-            database.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {_FORMAT}; COMMIT;")
+        with self._connection() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            if _format_of(database) == 0:
+                _lay_out(database)
 
     @contextmanager
     def open(self, write: bool = False) -> Iterator["Transaction"]:
         """What a block writes is on disk when it ends, or not at all. Writers take turns."""
-        if not self.exists():
-            raise RorError(
-                f"{self.root} has no incident log. Name the project with -p DIR, or fill one with `ror report CLIPS "
-                "--out DIR`. In a project that has its clips already, `ror run` makes it."
-            )
+        if not self.path.is_file():
+            raise self.missing()
         with self._connection() as database, database:
+            if (format := _format_of(database)) == 0:
+                raise self.missing()
+            if format < _FORMAT:
+                self._upgrade(database)
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield Transaction(database)
+
+    def copy_to(self, path: Path) -> None:
+        with self._connection() as database, atomic_file(path) as draft:
+            database.execute("VACUUM INTO ?", [str(draft)])
+
+    def missing(self) -> RorError:
+        if any(self.backups.glob("log-*.sqlite")):
+            return RorError(
+                f"{self.path} is missing or empty, and people's verdicts would be lost with it. Bring back the newest "
+                f"backup with `ror restore -p {self.root}`. To start afresh, move {self.folder} and events.csv away."
+            )
+        return RorError(
+            f"{self.root} has no incident log. Name the project with -p DIR, or fill one with `ror report CLIPS "
+            "--out DIR`. In a project that has its clips already, `ror run` makes it."
+        )
+
+    def _upgrade(self, database: sqlite3.Connection) -> None:
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            # Another process may have done it while this one waited.
+            if _format_of(database) == _FORMAT:
+                return
+            self.copy_to(self.backups / "before-format-2.sqlite")
+            recordings, entries = format_1.take_out(database)
+            _lay_out(database)
+            database.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, FALSE)", recordings)
+            for entry in entries:
+                Transaction(database).put(entry)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)) as database:
                 database.execute("PRAGMA synchronous = EXTRA")
-                if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
+                if _format_of(database) > _FORMAT:
                     raise RorError(f"{self.path} was written by a newer version. Upgrade reason-or-recite.")
                 yield database
         except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                raise LogInUse(
+                    f"{self.path} is locked. Close the other program that has it open, such as a database browser, "
+                    "and try again. Nothing is lost."
+                ) from error
             raise RorError(
                 f"{self.path} cannot be used: {error}. Check the disk and the file's permissions. If the file is "
-                "damaged, restore a copy: people's verdicts are kept nowhere else."
+                f"damaged, `ror restore -p {self.root}` brings back the newest backup."
             ) from error
+
+
+def _format_of(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _lay_out(database: sqlite3.Connection) -> None:
+    # `executescript` would end the transaction first.
+    for statement in Path(__file__).with_name("schema.sql").read_text().split(";"):
+        database.execute(statement)
+    database.execute(f"PRAGMA user_version = {_FORMAT}")
 
 
 class Transaction:
@@ -104,7 +161,7 @@ class Transaction:
         return bool(self.database.execute("SELECT 1 FROM events WHERE event_id = ?", [event_id]).fetchone())
 
     def put(self, entry: Entry) -> None:
-        details = entry.details
+        details, found_at = entry.details, (entry.said or entry.details).occurred_at
         columns = {
             "event_id": entry.event_id,
             "digest": entry.video_digest,
@@ -112,10 +169,16 @@ class Transaction:
             "status": entry.status,
             "kind": details.kind,
             "label": details.label,
+            "situation": details.situation,
+            "collision_type": details.collision_type or "",
+            "light": details.light or "",
             "camera_id": details.camera_id,
             "day": entry.day,
+            "hour": details.occurred_at and details.occurred_at.hour,
+            "moment": found_at and found_at.timestamp(),
             "parties": "".join(f" {party.kind} " for party in details.parties),
             "urgency": urgency(entry),
+            "news": self.news() + 1,
         }
         names, marks = ", ".join(columns), ", ".join("?" * len(columns))
         number = self.database.execute(
@@ -125,9 +188,17 @@ class Transaction:
         ).lastrowid
         parties = (f"{party.colour or ''} {party.kind}" for party in details.parties)
         words = [entry.event_id, entry.video_id, details.camera_id, details.kind, details.label, *parties]
+        words += [details.situation, details.collision_type or "", details.light or ""]
         words += [details.title, details.text, details.before, details.note]
         self.database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", [number, _json(entry)])
         self.database.execute("INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", [number, "\n".join(words)])
+
+    def news(self) -> int:
+        """Rises whenever an entry is written, by a person, a run or `ror watch`."""
+        return self.database.execute("SELECT coalesce(max(news), 0) FROM events").fetchone()[0]
+
+    def put_since(self, news: int) -> list[Entry]:
+        return self.entries("news > ?", [news])
 
     def history(self, event_id: str) -> list[Change]:
         """Oldest first."""
@@ -156,9 +227,9 @@ class Transaction:
     def changed_since(self, change: int) -> list[Entry]:
         return self.entries("event_id IN (SELECT event_id FROM history WHERE number > ?)", [change])
 
-    def recordings(self) -> list[Recording]:
-        """In the order in which they were last written."""
-        rows = self.database.execute("SELECT recording FROM recordings ORDER BY rowid")
+    def recordings(self, where: str = "TRUE") -> list[Recording]:
+        """In the order in which they were last written, with the live ones last."""
+        rows = self.database.execute(f"SELECT recording FROM recordings WHERE {where} ORDER BY live, rowid")
         return [_RECORDING.validate_json(text) for (text,) in rows]
 
     def recording(self, digest: str) -> Recording:
@@ -167,6 +238,10 @@ class Transaction:
         if found := row.fetchone():
             return _RECORDING.validate_json(found[0])
         raise UnknownEvent("The log has no such recording.")
+
+    def shows(self, digest: str) -> bool:
+        """Whether a recording has this content."""
+        return bool(self.database.execute("SELECT 1 FROM recordings WHERE digest = ?", [digest]).fetchone())
 
     def moments(self, video_id: str) -> list[Moment]:
         return _MOMENTS.validate_json(self._of_recording("moments", video_id))
@@ -178,12 +253,20 @@ class Transaction:
         return self.database.execute(f"SELECT {column} FROM recordings WHERE video_id = ?", [video_id]).fetchone()[0]
 
     def replace_recordings(self, rows: Sequence[tuple[Recording, Sequence[Moment], Workings]]) -> None:
-        self.set_note("runs", self.note("runs", 0) + 1)
-        self.database.execute("DELETE FROM recordings")
+        """All but the live ones."""
+        self.database.execute("DELETE FROM recordings WHERE NOT live")
+        self.add_recordings(rows)
+
+    def add_recordings(self, rows: Sequence[tuple[Recording, Sequence[Moment], Workings]]) -> None:
+        self.outdate_outputs()
         self.database.executemany(
-            "INSERT INTO recordings VALUES (?, ?, ?, ?, ?)",
-            ([row[0].video.video_id, row[0].video.digest, *map(_json, row)] for row in rows),
+            "INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, ?, ?, ?)",
+            ([row[0].video.video_id, row[0].video.digest, *map(_json, row), row[0].live] for row in rows),
         )
+
+    def outdate_outputs(self) -> None:
+        """Moves `IncidentLog.state` on, for a change that is no person's."""
+        self.set_note("runs", self.note("runs", 0) + 1)
 
     def note(self, name: str, default: Any = None) -> Any:
         row = self.database.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()

@@ -3,11 +3,16 @@
 from dataclasses import replace
 
 from ror_assets.incidents.events.records import Event
+from ror_assets.incidents.log.findings import Findings
 from ror_assets.incidents.log.footage import keep_evidence
-from ror_assets.incidents.log.intake import Findings, take_in
+from ror_assets.incidents.log.intake import take_in
+from ror_assets.incidents.recordings.links import find_links
+from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.incidents.vocabulary import SEVERITIES
 from ror_assets.perception.records import Party
+from ror_assets.project.settings.incident_log import LogSettings
+from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.made import CRASH, QUIET, like
 from ror_assets_tests.video_files import write_video
@@ -32,14 +37,18 @@ def hazard(video, contact=2.0, confidence=0.9):
     return event(video, contact, confidence, kind="hazard", text="Someone steps out.", **changes)
 
 
-def run(log, videos, events, moments=(), evidence=True, **settings):
-    """What the asset does. Gives the entries, the most urgent first."""
+def run(log, videos, events, moments=(), evidence=True, read_clock=None, conditions=None, **settings):
+    """What the asset does, with these settings of the log. Gives the entries, the most urgent first."""
     flagged = {one.video_id for one in events}
     results = [
         IncidentReport(name, like(CRASH if name in flagged else QUIET, video_id=name), 1, 1, 1.0)
         for name in (video.video_id for video in videos)
     ]
-    take_in(log, Findings(videos, results, events, moments), **settings)
+    cameras = Cameras(incidents=IncidentSettings(log=LogSettings(**settings)))
+    links = find_links(videos, cameras)
+    take_in(
+        log, Findings(videos, results, events, moments, links=links, conditions=conditions or {}), cameras, read_clock
+    )
     if evidence:
         keep_evidence(log)
     return entries(log)

@@ -1,16 +1,16 @@
 import csv
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from ror_assets.errors import RorError
 from ror_assets.incidents.captions.sheet import read_reports
-from ror_assets.incidents.log import edits, origin
+from ror_assets.incidents.log import edits
+from ror_assets.incidents.log.findings import Findings
 from ror_assets.incidents.log.footage import cutting_of, excerpts
 from ror_assets.incidents.log.hand_edits import edited_copies
-from ror_assets.incidents.log.intake import Findings, start_afresh, take_in
+from ror_assets.incidents.log.intake import start_afresh, take_in
 from ror_assets.incidents.pages.outputs import write_outputs
 from ror_assets.video.frames import stream_images
 from ror_assets.video.probe import probe
@@ -147,27 +147,10 @@ def test_a_burned_in_clock_is_read_once_for_each_setting(log, video):
     assert time_with(read_clock=None) == "None"
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("20260314_081502_NF.mp4", "2026-03-14 08:15:02"),
-        ("2026_0314_081502_001.MP4", "2026-03-14 08:15:02"),
-        ("ch01_20260314081502.dav", "2026-03-14 08:15:02"),
-        ("Screen Recording 2026-03-14 at 1.15.02 PM.mov", "2026-03-14 13:15:02"),
-        ("Screen Recording 2026-03-14 at 1.15.02\u202fPM.mov", "2026-03-14 13:15:02"),
-        ("2026-03-14/north/0815.mp4", "2026-03-14 08:15:00"),
-        ("north/0815.mp4", "None"),
-        ("20261399_081502.mp4", "None"),
-    ],
-)
-def test_times_in_file_names(name, expected):
-    assert str(origin.time_in_name(Path("/clips") / name)) == expected
-
-
 def test_a_damaged_log_is_named_and_left_alone(log, video):
     run(log, [video], [])
     log.path.write_bytes(b"not a database" * 100)
-    with pytest.raises(RorError, match="restore a copy"):
+    with pytest.raises(RorError, match="ror restore"):
         run(log, [video], [])
     assert log.path.read_bytes() == b"not a database" * 100
 

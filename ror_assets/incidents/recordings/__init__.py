@@ -1,0 +1,1 @@
+"""From files to cameras: which one made each, when, and which files are one recording."""

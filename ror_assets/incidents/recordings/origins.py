@@ -1,0 +1,86 @@
+"""What a project's settings make of a file: its camera, that camera's clock, and what is looked for in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timezone
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from ror_assets.errors import RorError
+from ror_assets.incidents.recordings.names import camera_in_path
+from ror_assets.perception.camera import CameraSetup
+from ror_assets.perception.records import Camera
+from ror_assets.perception.rules import situations
+from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.project.problems import suggest
+from ror_assets.project.settings.camera import CameraSettings, is_address
+from ror_assets.project.settings.incidents import IncidentSettings
+from ror_assets.video.catalogue import normal
+
+_UNSET = CameraSettings()
+
+
+@dataclass(frozen=True)
+class Cameras:
+    settings: Mapping[str, CameraSettings] = field(default_factory=dict)
+    incidents: IncidentSettings = field(default_factory=IncidentSettings)
+    folders: Mapping[Path, str] = field(default_factory=dict)
+    """The camera that each recorder's folder belongs to."""
+    kinds: Mapping[Path, Camera] = field(default_factory=dict)
+    """From `fixed_cameras` and `moving_cameras`."""
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        inputs, known = project.inputs, list(situations())
+        cameras = getattr(inputs, "cameras", {})
+        for name, camera in cameras.items():
+            for event in (event for event in camera.events if event not in known):
+                place = f"{project.root / CONFIG_FILE}: cameras.{name}.events"
+                raise RorError(f"{place}: `{event}` is no situation. {suggest(event, known)}")
+        folders = {
+            (project.root / Path(camera.source).expanduser()).resolve(): name
+            for name, camera in cameras.items()
+            if camera.source and not is_address(camera.source)
+        }
+        kinds: dict[Path, Camera] = dict.fromkeys(map(normal, inputs.fixed_cameras), "fixed")
+        kinds.update(dict.fromkeys(map(normal, inputs.moving_cameras), "moving"))
+        return cls(cameras, project.recipe.incidents, folders, kinds)
+
+    @property
+    def naming(self) -> object:
+        """All that a file's camera and time follow from. It holds no password, and outlasts a move of the project."""
+        log = self.incidents.log
+        sources = {name: one.source for name, one in self.settings.items() if name in self.folders.values()}
+        zones = {name: one.time_zone for name, one in self.settings.items() if one.time_zone}
+        return log.camera_pattern, log.day_first, log.time_zone, sources, zones
+
+    def id_of(self, path: Path) -> str:
+        if self.folders and (owners := [self.folders[one] for one in path.resolve().parents if one in self.folders]):
+            return owners[0]
+        return camera_in_path(path, self.incidents.log.camera_pattern)
+
+    def zone_of(self, camera_id: str) -> str | None:
+        return self.settings.get(camera_id, _UNSET).time_zone or self.incidents.log.time_zone
+
+    def setup(self, camera_id: str) -> CameraSetup:
+        camera = self.settings.get(camera_id, _UNSET)
+        threshold = self.incidents.threshold if camera.threshold is None else camera.threshold
+        return CameraSetup(camera_id, camera.kind, threshold, camera.events or None, camera.ignore)
+
+    def setup_for(self, path: Path) -> CameraSetup:
+        """A choice of kind that was made for the file, or its nearest folder, goes before its camera's."""
+        setup = self.setup(self.id_of(path))
+        chosen = (self.kinds[place] for place in (path, *path.parents) if place in self.kinds)
+        return CameraSetup(**vars(setup) | {"kind": next(chosen, setup.kind)})
+
+
+def on_clock(moment: datetime, zone: str | None) -> datetime:
+    """As a clock in that zone shows it, with a fixed offset so that it survives being stored.
+
+    With no zone, a wall clock's time stays as it is, and so does one with its own offset. UTC becomes this machine's.
+    """
+    if zone is None:
+        return moment.astimezone() if moment.utcoffset() == UTC.utcoffset(None) else moment
+    local = moment.astimezone(ZoneInfo(zone)) if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))
+    return local.replace(tzinfo=timezone(local.utcoffset() or UTC.utcoffset(None)))
