@@ -2,6 +2,7 @@
 models:
   vlm:
     name: HuggingFaceTB/SmolVLM2-256M-Video-Instruct
+    precision: fastest
   vlm_4bit:
     name: HuggingFaceTB/SmolVLM2-256M-Video-Instruct
     quantization: nf4
@@ -13,41 +14,22 @@ frames:
   # Smaller frames are cheaper, but at 256 px this model cannot tell a car park from a junction.
   size: 512
 
-audit:
-  model: vlm
-  against_facts: true
-
-traces:
-  model: vlm
-  # Asked to restate a true sentence, this model often makes it false.
-  style: assembled
-  check_truth: true
-
-observer: true
-
 specialists:
   reason:
     model: vlm
     target: trace
-    sees: both
     training:
-      epochs: 1
       targets_per_step: 4
-      loss_mean: target
   recite:
-    model: vlm_4bit
+    model: vlm
     target: answer
     sees: facts
     training:
-      epochs: 1
       targets_per_step: 4
-      loss_mean: target
-
-incidents:
-  method: perception
 
 answering:
-  confidence: true
+  # This model cannot match an option to its letter.
+  choose_by: text
 
 judge:
   model: vlm

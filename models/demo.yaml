@@ -14,8 +14,13 @@ audit:
 traces:
   observations: 1
 
+specialists:
+  reason:
+    training: {epochs: 1}
+  recite:
+    training: {epochs: 2}
+
 answering:
-  confidence: false
   trace_tokens: 96
   answer_tokens: 40
   closed_tokens: 32

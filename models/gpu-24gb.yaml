@@ -18,42 +18,36 @@ facts:
 
 audit:
   model: reciter
-  against_facts: true
 
 traces:
   model: reciter
   style: whole
-  sees: both
-  check_truth: true
   observations: 12
   floors: {scene: 40, query: 20, evidence: 110, reason: 60, conclusion: 15}
-  decoding: advised
   max_tokens: 6144
 
 specialists:
   reason:
     model: reasoner
     target: trace
-    sees: both
     training:
-      epochs: 1
+      epochs: 2
+      patience: 1
       learning_rate: 2.0e-4
       schedule: cosine
       clips_per_step: 2
-      loss_mean: target
       tokens_per_pass: 2048
       gradient_checkpointing: true
       checkpoint_minutes: 10
   recite:
     model: reciter
     target: answer
-    sees: both
     training:
-      epochs: 2
+      epochs: 3
+      patience: 1
       learning_rate: 2.0e-4
       schedule: cosine
       clips_per_step: 2
-      loss_mean: target
       tokens_per_pass: 2048
       gradient_checkpointing: true
       checkpoint_minutes: 10
@@ -62,7 +56,6 @@ answering:
   trace_tokens: 1536
   answer_tokens: 512
   closed_tokens: 64
-  confidence: true
 
 judge:
   model: reciter
@@ -75,30 +68,13 @@ grounding:
   validate_edits: true
 
 incidents:
-  method: perception
   writer:
     model: reciter
   # The rest is for `method: captions`.
-  captions:
-    model: reasoner
-    size: 640
-    max_tokens: 256
-  onset:
-    model: reciter
-    max_tokens: 512
-    max_prompt_bytes: 24000
-  reports:
-    models: [reciter]
-    windows:
-      - {before: 11, after: 2, step: 6}
-      - {before: 6, after: 5, step: 10}
-      - {before: 12, after: 11, step: 6}
-      - {before: 6, after: 5, step: 8}
-    size: 640
-    max_tokens: 768
-  ensemble:
-    model: reciter
-    max_tokens: 256
+  captions: {model: reasoner, size: 640}
+  onset: {model: reciter}
+  reports: {models: [reciter], size: 640}
+  ensemble: {model: reciter, max_tokens: 256}
 
 stores:
   frames_gib: 20

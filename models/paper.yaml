@@ -21,7 +21,7 @@ models:
     server: {url: "http://127.0.0.1:8002/v1", kind: vllm, thinking: always}
   qwen_vl:
     name: Qwen/Qwen3-VL-235B-A22B-Thinking      # paper
-    server: {url: "http://127.0.0.1:8003/v1", kind: vllm, thinking: always}
+    server: {url: "http://127.0.0.1:8003/v1", kind: vllm, thinking: always, frames_as: images}  # the authors' code
   qwen_next:
     name: Qwen/Qwen3-Next-80B-A3B-Instruct      # paper
     server: {url: "http://127.0.0.1:8004/v1", kind: vllm}
@@ -33,6 +33,9 @@ frames:
 audit:
   exclude: []                                   # paper: supervision is repaired, and no item is dropped or relabelled
   model: reasoner                               # choice; asked only with `ask_model: true`
+  against_facts: false                          # paper: nothing is measured
+
+observer: false                                 # paper: two specialists
 
 splits:
   validation: 0.1                               # paper
@@ -41,6 +44,8 @@ splits:
 traces:
   model: reasoner                               # paper
   style: whole                                  # paper: one reply, in thinking mode
+  sees: frames                                  # paper
+  check_truth: false                            # paper: only the form is checked
   observations: 16                              # choice: the paper's medians are 16 to 30
   floors:                                       # choice: 325 words in all, under the paper's means of 429 to 505
     scene: 50
@@ -48,7 +53,6 @@ traces:
     evidence: 150
     reason: 80
     conclusion: 20
-  decoding: advised                             # choice: Qwen warns that greedy thinking loops
   max_tokens: 8192                              # choice: about 1,000 for the trace, the rest for thinking
   retries: 2                                    # choice
 
@@ -56,8 +60,10 @@ specialists:
   reason:
     model: reasoner                             # paper: LoRA
     target: trace                               # paper
+    sees: frames                                # paper
     training:                                   # choice, all of it
       epochs: 1
+      patience: null                            # a number stops early, and keeps the best epoch
       learning_rate: 1.0e-4
       schedule: cosine
       clips_per_step: 4
@@ -69,8 +75,10 @@ specialists:
   recite:
     model: reciter                              # paper: QLoRA
     target: answer                              # paper
+    sees: frames                                # paper
     training:                                   # choice, all of it
       epochs: 2
+      patience: null                            # a number stops early, and keeps the best epoch
       learning_rate: 1.0e-4
       schedule: cosine
       clips_per_step: 4
@@ -86,15 +94,19 @@ answering:
   trace_tokens: 2048                            # choice: twice a trace of 500 words and 30 times
   answer_tokens: 512                            # choice: long answers in TAR have about 260 words
   closed_tokens: 64                             # choice
+  confidence: false                             # paper: the judge reads answers, not probabilities
 
 judge:
   model: judge                                  # paper
-  policy: winner_last                           # paper; `calibrated` and `neutral` are scored beside it
+  policy: winner_last                           # paper
+  compare: [neutral, calibrated]                # choice
+  routing: by_task                              # paper
   overrule_at: 0.8                              # choice: the paper's "unless clearly contradicted"
   twins: option_text                            # paper
 
 grounding:
   place_names: true                             # paper
+  validate_edits: false                         # paper
   event_windows: true                           # paper, with Gemini's windows. choice: the system's own, or `windows_file`
 
 incidents:
@@ -107,12 +119,14 @@ incidents:
   onset:
     model: gpt_oss                              # paper
     thinking: true                              # choice
-    decoding: advised                           # choice
     max_tokens: 8192                            # choice
+    samples: 12                                 # the authors' code: voted on
     most: 5                                     # choice: the paper's clips hold one incident each
     max_prompt_bytes: 100000                    # choice: within a context of 131,072 tokens
   reports:
     models: [glm, qwen_vl]                      # paper
+    reconcile: true                             # the authors' code: counts, then text, then the two reconciled
+    samples: 4                                  # the authors' code: voted on at each step
     windows:                                    # the authors' runs; the paper prints only even windows
       - {before: 11, after: 2, step: 6}
       - {before: 6, after: 5, step: 10}
@@ -120,7 +134,6 @@ incidents:
       - {before: 6, after: 5, step: 8}
     size: 960                                   # choice
     thinking: true                              # choice
-    decoding: advised                           # choice
     max_tokens: 8192                            # choice
   ensemble:
     model: qwen_next                            # paper

@@ -11,11 +11,27 @@ from ror_assets_tests.video_files import write_video
 
 SHORT_REPLIES = {
     "frames": {"count": 2, "size": 64},
-    "traces": {"retries": 0, "sentence_tokens": 3, "max_tokens": 4, "observations": 1},
+    "traces": {"retries": 0, "max_tokens": 4, "observations": 1},
     "answering": {"trace_tokens": 4, "answer_tokens": 4, "closed_tokens": 4},
+    "specialists": {name: {"training": {"epochs": 1}} for name in ("reason", "recite")},
     "grounding": {"place_names": False},
     "scoring": {"resamples": 200},
 }
+
+# The paper's method on the small models. It measures nothing, so it needs language models alone.
+FRAMES_ONLY = overlay(
+    SHORT_REPLIES,
+    {
+        "recipe": "cpu",
+        "observer": False,
+        "audit": {"against_facts": False},
+        "traces": {"style": "whole", "sees": "frames", "check_truth": False},
+        "specialists": {"reason": {"sees": "frames"}, "recite": {"sees": "frames"}},
+        "answering": {"confidence": False, "choose_by": "reply"},
+        "judge": {"policy": "calibrated", "compare": ["neutral", "winner_last"], "routing": "by_task"},
+        "grounding": {"validate_edits": False},
+    },
+)
 
 
 def configure(folder, **settings):

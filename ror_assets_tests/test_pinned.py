@@ -72,7 +72,7 @@ def test_what_a_server_is_sent(clip, tmp_path):
 
 def test_what_a_training_gives(tiny, clip, tmp_path):
     lessons = [Lesson(clip, (Target("Does a car stop?", "Yes"), Target("Why?", "A bus turns.", thinking="It turns.")))]
-    settings = TrainingSettings(epochs=3, learning_rate=0.01)
+    settings = TrainingSettings(epochs=3, learning_rate=0.01, loss_mean="token")
     adapter = train_adapter(lessons, [], tiny, settings, Stores(tmp_path), tmp_path / "adapters", 0)
     assert [loss.value for loss in adapter.train_loss] == pytest.approx(
         {1: [7.0592, 4.8722, 3.5899]}[jobs.TRAINER_FORMAT], rel=2e-3

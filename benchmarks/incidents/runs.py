@@ -39,7 +39,7 @@ class Run:
 
 def report(videos: Sequence[Path], out: Path, settings: str = "") -> Run:
     out.mkdir(parents=True)
-    (out / "ror.yaml").write_text(f"format: 2\nrecipe: cpu\n{settings}")
+    (out / "ror.yaml").write_text(f"recipe: cpu\n{settings}")
     started, before, memory = time.perf_counter(), psutil.Process().cpu_times(), []
     command = [sys.executable, "-m", "ror_assets", "report", *map(str, videos), "--out", str(out)]
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:

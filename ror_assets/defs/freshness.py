@@ -26,8 +26,8 @@ from ror_assets.defs.resources import Making, Tables
 from ror_assets.errors import RorError, full_disk_explained, some
 from ror_assets.files import write_json
 from ror_assets.progress import console, heard_notices, notice
-from ror_assets.project.formats import note_format
 from ror_assets.project.layout import Project
+from ror_assets.project.migrations.formats import note_format
 from ror_assets.video.catalogue import disturbed
 
 Compute = Callable[..., dg.MaterializeResult | None]
@@ -157,7 +157,7 @@ class _Step:
 
     def make(self, making: Making) -> Stamp:
         project, graph, node = self.tables.project, self.tables.graph, self.node
-        note_format(project)
+        note_format(project.root)
         started, touched, times = time.time(), self._touched(), stamps.file_times(project, graph, node)
         before = {
             name: stamps.data_version(project, graph.nodes[name]) or "" for name in (*node.deps, *making.upstream)

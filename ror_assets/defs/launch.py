@@ -17,8 +17,8 @@ from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_sp
 from ror_assets.files import digest
 from ror_assets.progress import console, notice
 from ror_assets.project.config import load_project
-from ror_assets.project.formats import note_format
-from ror_assets.project.layout import CONFIG_FILE, STATE, Project
+from ror_assets.project.layout import CONFIG_FILE, RUN_LOCK, Project
+from ror_assets.project.migrations.formats import note_format
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 _JOB = "ror_run"
@@ -46,7 +46,7 @@ def bring_up_to_date(
     `resources` and `instance` replace the project's own, in a run that stays in this process.
     """
     with full_disk_explained(project.root), one_run_at_a_time(project.root):
-        note_format(project)
+        note_format(project.root)
         declared = declare(project)
         needed = declared.graph.upstream(names or _defaults(declared))
         for warning in retraining_warnings(project, (node.name for node in needed)).values():
@@ -76,7 +76,7 @@ def bring_up_to_date(
 @contextmanager
 def one_run_at_a_time(folder: Path) -> Iterator[None]:
     """Re-entrant, so that a command can hold it from changing ror.yaml to reading its results."""
-    lock = FileLock(folder / STATE / "locks" / "run.lock", is_singleton=True)
+    lock = FileLock(folder / RUN_LOCK, is_singleton=True)
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -8,14 +8,15 @@ from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.stores import Stores
 
 CONFIG_FILE = "ror.yaml"
-CONFIG_BACKUP = "ror.yaml.bak"
+BACKUPS = "backups"
 INCIDENT_FILES = ("reports.csv", "index.html", "events.csv")
 INCIDENT_LOG = "incident_log"
 STATE = ".ror"
+RUN_LOCK = f"{STATE}/locks/run.lock"
 EVALUATION_FILES = ("report.html", "metrics.json", "submissions")
 FORMAT_FILE = ".ror-format"
-FORMAT = 2
-"""The version of everything that a project folder stores, and of the shipped recipes."""
+FORMAT = 3
+"""The version of everything that a project folder stores."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class Project:
     """With absolute paths."""
     recipe: Recipe
     recipe_name: str
-    format: int = FORMAT
     beside: "Project | None" = None
     """For a trial or a rehearsal, the project whose inputs and settings it borrows."""
 
@@ -81,7 +81,7 @@ class Project:
     def own_paths(self) -> list[Path]:
         """Everything that `ror` writes."""
         folders = [self.out, self.adapters, self.mlflow, self.review, self.stores.root, self.state, self.ledger]
-        names = ("tables", INCIDENT_LOG, *INCIDENT_FILES, CONFIG_FILE, CONFIG_BACKUP, FORMAT_FILE)
+        names = ("tables", INCIDENT_LOG, *INCIDENT_FILES, CONFIG_FILE, BACKUPS, FORMAT_FILE)
         folders += [self.trials, *(self.beside.own_paths if self.beside else [])]
         evaluation = EVALUATION_FILES if self.recipe.evaluate.models else ()
         return [*folders, self.clip_ledger, self.score_history, *(self.root / name for name in (*names, *evaluation))]

@@ -7,6 +7,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from ror_assets.errors import RorError
+from ror_assets.project.migrations.retired import retirement
 from ror_assets.project.settings.answering import CHECKED, OBSERVE, ONLY, RESERVED_NAMES
 
 
@@ -19,15 +20,21 @@ def explain(error: ValidationError, kind: type[BaseModel], other_keys: Sequence[
     for detail in error.errors():
         *parents, last = detail["loc"] or ("",)
         place = ".".join(str(part) for part in detail["loc"] if part != "[key]")
-        if detail["type"] == "extra_forbidden":
+        if retired := retirement(detail["loc"], detail["input"]):
+            yield f"{place}: this is gone, as {retired.why}. See CHANGELOG.md."
+        elif detail["type"] == "extra_forbidden":
             known = [*_keys_at(kind, parents), *(() if parents else other_keys)]
             yield f"{place}: no such setting. {suggest(str(last), known)}"
         elif detail["type"] == "missing":
             yield f"{place}: is required."
         else:
             rule = detail["msg"].removeprefix("Value error, ").rstrip(".")
-            # A server's address may hold a secret, and a whole section says nothing.
-            shown = last not in ("server", "url", "extra_body") and not isinstance(detail["input"], dict)
+            # A server's or a camera's address may hold a secret, and a whole section says nothing.
+            shown = (
+                last not in ("server", "url", "extra_body", "source")
+                and "cameras" not in (last, *parents[-1:])
+                and not isinstance(detail["input"], dict)
+            )
             yield f"{place}: {rule}" + (f", but it is {detail['input']!r:.80}." if shown else ".")
 
 
@@ -59,7 +66,11 @@ def naming_problems(values: Mapping[str, Any]) -> Iterator[str]:
     if isinstance(specialists, dict) and isinstance(judge := values.get("judge"), dict):
         outside = judge.get("outside") if isinstance(judge.get("outside"), dict) else {}
         observer = [OBSERVE] if values.get("observer") is True else []
-        yield from _system_problems([*map(str, specialists)], [*map(str, outside or ())], observer, judge)
+        own = values.get("own_specialists") if isinstance(values.get("own_specialists"), dict) else {}
+        yield from (f"own_specialists.{name}: a specialist has this name." for name in own or () if name in specialists)
+        yield from _system_problems(
+            [*map(str, [*specialists, *(own or ())])], [*map(str, outside or ())], observer, judge
+        )
 
 
 def _system_problems(

@@ -3,13 +3,13 @@
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from ror_assets.errors import RorError
-from ror_assets.project.layout import FORMAT
 from ror_assets.project.problems import explain, naming_problems, refuse, suggest
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.shipped import RECIPES
@@ -40,20 +40,28 @@ def recipe_file(name: str, folder: Path) -> Path:
     return path.resolve()
 
 
-def recipe_values(name: str, folder: Path, children: Sequence[Path] = (), format: int = FORMAT) -> dict[str, Any]:
-    """A recipe's raw values, laid over those of the recipe that it `extends`.
+def recipe_values(name: str, folder: Path) -> dict[str, Any]:
+    """A recipe's raw values, laid over those of the recipe that it `extends`."""
+    return reduce(overlay, reversed(_lineage(name, folder).values()))
 
-    An earlier format takes each shipped recipe as it was then, unless the recipe is newer than the format.
-    """
-    path = recipe_file(name, folder)
-    if path.parent == RECIPES:
-        frozen = RECIPES / f"format-{format}" / path.name
-        path, format = (frozen, format) if frozen.is_file() else (path, FORMAT)
-    if path in children:
-        raise RorError(f"{path} extends itself. Remove one `extends`.")
-    values = read_settings(path)
-    parent = values.pop("extends", None)
-    return overlay(recipe_values(str(parent), path.parent, [*children, path], format), values) if parent else values
+
+def own_recipe_values(name: str, folder: Path) -> tuple[str | None, dict[str, Any]]:
+    """The shipped recipe that this one is or extends, if any, and what the user's files lay over it."""
+    lineage = _lineage(name, folder)
+    own = [values for path, values in lineage.items() if path.parent != RECIPES]
+    shipped = next((path.stem for path in lineage if path.parent == RECIPES), None)
+    return shipped, reduce(overlay, reversed(own)) if own else {}
+
+
+def _lineage(name: str | None, folder: Path) -> dict[Path, dict[str, Any]]:
+    """The values of a recipe's file, then of the one that it extends, and so on."""
+    lineage: dict[Path, dict[str, Any]] = {}
+    while name:
+        if (path := recipe_file(str(name), folder)) in lineage:
+            raise RorError(f"{path} extends itself. Remove one `extends`.")
+        lineage[path] = read_settings(path)
+        name, folder = lineage[path].pop("extends", None), path.parent
+    return lineage
 
 
 def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any], parent: str = "") -> dict[str, Any]:

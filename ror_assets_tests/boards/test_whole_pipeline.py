@@ -39,8 +39,8 @@ class Rote(ScriptedModels):
         return ScriptedModel(reply, super().backend(settings, adapter).pick, identity=str(adapter))
 
 
-def project(clips, format=2, **settings):
-    return configure(Path("p").resolve(), format=format, recipe="cpu", videos=str(clips), **SHORT_REPLIES, **settings)
+def project(clips, **settings):
+    return configure(Path("p").resolve(), recipe="cpu", videos=str(clips), **SHORT_REPLIES, **settings)
 
 
 def questions(name, videos, asked):
@@ -81,7 +81,7 @@ def test_psi_vqa_goes_from_questions_to_a_valid_submission(clips, words, ror):
         ("temporal_localization", "When?", lambda n: '{"start": "00:00", "end": "00:01"}'),
     ]
     files = {"annotations": questions("gold.csv", range(4), asked), "test": questions("test.csv", [7], asked)}
-    folder = project(clips, board="psi-vqa", format=1, **files)
+    folder = project(clips, board="psi-vqa", **files)
     Runner()(folder, "scoreboard", "judged_submission")
     board = table(folder, "scoreboard")
     assert list(board.leaderboard_mean) == pytest.approx(list(board["mean"]))

@@ -5,30 +5,31 @@ import pytest
 
 from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.project.config import load_project
+from ror_assets.project.recipes import overlay
 from ror_assets.registry.tracking import Registry
 from ror_assets.sample.dataset import write_sample
 from ror_assets_tests.defs.scripted_project import Runner, run_scripted, write_annotations
-from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure
+from ror_assets_tests.projects import FRAMES_ONLY, SHORT_REPLIES, annotated, configure
 from ror_assets_tests.tiny_models import tiny_smolvlm
 from ror_assets_tests.tiny_roberta import tiny_roberta
 
 
 @pytest.fixture(scope="session")
 def tiny_settings(tmp_path_factory):
-    """The cpu recipe on five drawn videos, with random models. Format 1 needs no real model for facts."""
+    """The cpu recipe on five drawn videos, with random models."""
     folder = tmp_path_factory.mktemp("tiny")
     sample = write_sample(folder / "sample", videos=5, test_videos=1, incident_videos=1)
     model = {"name": str(tiny_smolvlm(folder / "vlm"))}
     training = {"training": {"epochs": 1, "checkpoint_minutes": 0, "targets_per_step": 6}}
-    return {
-        "format": 1,
-        "recipe": "cpu",
-        **annotated(sample),
-        **SHORT_REPLIES,
-        "models": dict.fromkeys(("vlm", "vlm_4bit", "text"), model),
-        "specialists": {"reason": training, "recite": training},
-        "scoring": SHORT_REPLIES["scoring"] | tiny_roberta(folder / "scorer"),
-    }
+    return overlay(
+        FRAMES_ONLY,
+        {
+            **annotated(sample),
+            "models": dict.fromkeys(("vlm", "vlm_4bit", "text"), model),
+            "specialists": {"reason": training, "recite": training},
+            "scoring": SHORT_REPLIES["scoring"] | tiny_roberta(folder / "scorer"),
+        },
+    )
 
 
 @pytest.fixture(scope="session")
@@ -66,14 +67,14 @@ def empty_registry(tmp_path_factory):
 
 @pytest.fixture
 def start(sample, empty_registry, tmp_path, monkeypatch):
-    """Point a project at the sample's first videos, and at these tasks or all. Format 1 asks only language models."""
+    """Point a project at the sample's first videos, and at these tasks or all."""
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     folder = tmp_path / "project"
     shutil.copytree(empty_registry, folder / "mlflow")
 
     def started(count, tasks=(), **settings):
         write_annotations(sample, folder / "train", count, tasks)
-        configure(folder, format=1, recipe="cpu", annotations="train", videos=str(sample.videos), **SHORT_REPLIES)
+        configure(folder, recipe="cpu", annotations="train", videos=str(sample.videos), **SHORT_REPLIES)
         return configure(folder, **settings)
 
     return started
@@ -94,7 +95,7 @@ def scripted_run(sample, empty_registry, tmp_path_factory):
     write_annotations(sample, folder / "train", 3, ("bcq", "open_qa", "temporal_localization"))
     (folder / "base").mkdir()
     (folder / "base" / "config.json").write_text("{}")
-    configure(folder, format=1, recipe="cpu", annotations="train", videos="videos", **SHORT_REPLIES)
+    configure(folder, recipe="cpu", annotations="train", videos="videos", **SHORT_REPLIES)
     configure(folder, models={key: {"name": "base"} for key in ("vlm", "vlm_4bit")}, grounding={"event_windows": True})
     run_scripted(folder)
     return folder

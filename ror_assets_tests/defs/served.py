@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ror_assets.project.recipes import overlay
 from ror_assets.sample.dataset import write_sample
 from ror_assets_tests.mock_server import MockServer
-from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure, table
+from ror_assets_tests.projects import FRAMES_ONLY, annotated, configure, table
 
 KEY_VARIABLE = "MOCK_KEY"
 """The mock takes any key, so a process can sign its requests with one."""
@@ -30,15 +31,15 @@ class Served:
 
         self.server = MockServer(self._reply).__enter__()
         server = {"url": self.server.url, "kind": "vllm", "api_key_env": KEY_VARIABLE}
-        self.settings = {
-            "format": 1,
-            "recipe": "cpu",
-            **annotated(write_sample(self.folder / "sample", videos=3, test_videos=3, incident_videos=0)),
-            **SHORT_REPLIES,
-            "models": {"vlm": {"name": str(tiny_smolvlm(self.folder / "model")), "server": server}},
-            "specialists": {"reason": {"target": "answer"}, "recite": False},
-            "scoring": tiny_roberta(self.folder / "roberta"),
-        }
+        self.settings = overlay(
+            FRAMES_ONLY,
+            {
+                **annotated(write_sample(self.folder / "sample", videos=3, test_videos=3, incident_videos=0)),
+                "models": {"vlm": {"name": str(tiny_smolvlm(self.folder / "model")), "server": server}},
+                "specialists": {"reason": {"target": "answer"}, "recite": False},
+                "scoring": tiny_roberta(self.folder / "roberta"),
+            },
+        )
         return self
 
     def __exit__(self, *_):

@@ -76,7 +76,7 @@ def test_failed_requests_to_the_base_promote_nothing(start, make):
 def test_reports_can_be_written_into_the_folder_of_clips(sample, tmp_path, ror, monkeypatch):
     monkeypatch.setattr(backends, "backend_for", lambda settings, stores, adapter: scripted_backend(settings, adapter))
     clips = shutil.copytree(sample.incidents, tmp_path / "clips")
-    configure(clips, format=1)
+    configure(clips, recipe="cpu")
     first, second = (
         json.loads(ror("report", clips, "--out", clips, "--recipe", "cpu", "--json").out) for _ in range(2)
     )

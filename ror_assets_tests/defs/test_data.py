@@ -21,7 +21,7 @@ def write_questions(folder, video_ids):
 
 @pytest.fixture
 def folder(start):
-    return start(1, annotations="bcq.csv", columns={"video_id": "Film"}, format=2)
+    return start(1, annotations="bcq.csv", columns={"video_id": "Film"})
 
 
 def splits(folder):
@@ -56,7 +56,7 @@ def test_a_clip_overwritten_during_a_run_gets_its_own_result_in_the_next(tmp_pat
     quiet = write_video(tmp_path / "quiet.mp4", [numbered_image(0)] * 20)
     clip = shutil.copyfile(moving, tmp_path / "clip.mp4")
     disturbed, clean = (
-        configure(tmp_path / name, format=2, recipe="cpu", incident_videos=str(clip)) for name in ("disturbed", "clean")
+        configure(tmp_path / name, recipe="cpu", incident_videos=str(clip)) for name in ("disturbed", "clean")
     )
 
     class Overwriting(ScriptedModels):

@@ -34,7 +34,7 @@ def test_each_role_sees_the_same_in_training_and_in_use_and_the_system_measures_
             model.generate = recorded
             return model
 
-    folder = start(3, ("bcq",), format=2)
+    folder = start(3, ("bcq",))
     make(folder, "registered_system", models=Recording)
     assert taught == {"reason_adapter": {(True, True)}, "recite_adapter": {(False, True)}}
     assert shown == taught | {None: {(True, True)}}
@@ -83,7 +83,7 @@ def test_an_edit_that_harms_validation_reaches_neither_the_submission_nor_the_sy
 def test_the_paper_recipe_measures_nothing_until_one_line_asks_for_it(sample, tmp_path):
     def behind(asset, **settings):
         inputs = {"annotations": str(sample.annotations), "videos": str(sample.videos)}
-        folder = configure(tmp_path, format=2, recipe="paper", **inputs, **settings)
+        folder = configure(tmp_path, recipe="paper", **inputs, **settings)
         return {node.name for node in declare(load_project(folder)).graph.upstream([asset])}
 
     assert "video_facts" not in behind("registered_system")

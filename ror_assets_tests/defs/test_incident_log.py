@@ -16,7 +16,7 @@ from ror_assets_tests.projects import configure
 def test_a_persons_entry_reaches_the_files_and_outlasts_its_video(sample, tmp_path, make):
     clips = shutil.copytree(sample.incidents, tmp_path / "clips")
     settings = {"incident_videos": str(clips), "incidents": {"log": {"read_clocks": False}}}
-    folder = configure(tmp_path / "project", format=1, recipe="cpu", **settings)
+    folder = configure(tmp_path / "project", recipe="cpu", **settings)
     make(folder, "incident_pages")
     assert make(folder, "incident_pages") == set()
 

@@ -84,6 +84,6 @@ def test_an_own_asset_supplies_candidates(start, make):
     ],
 )
 def test_a_wrong_file_is_named_with_its_fault(tmp_path, name, text, words):
-    add(configure(tmp_path, format=1, recipe="cpu"), name, text)
+    add(configure(tmp_path, recipe="cpu"), name, text)
     with pytest.raises(ror.RorError, match=words):
         declare(load_project(tmp_path))

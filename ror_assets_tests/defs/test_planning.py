@@ -34,7 +34,7 @@ def server():
 @pytest.fixture
 def served(server):
     model = {"name": "mock", "server": {"url": server.url, "kind": "vllm"}, "price": PRICE}
-    return {"format": 1, "recipe": "cpu", "models": dict.fromkeys(("vlm", "vlm_4bit", "text"), model)}
+    return {"recipe": "cpu", "models": dict.fromkeys(("vlm", "vlm_4bit", "text"), model)}
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_a_barely_trained_adapter_is_planned_to_be_asked_twice(many, served, tmp
 
 
 def test_videos_that_are_seen_by_their_facts_alone_are_each_planned_for(many, served, tmp_path, plan):
-    settings = served | annotated(many) | SHORT_REPLIES | {"format": 2, "answering": {"confidence": False}}
+    settings = served | annotated(many) | SHORT_REPLIES | {"answering": {"confidence": False}}
     folder = configure(tmp_path, **settings, specialists={"reason": False, "recite": {"sees": "facts"}})
     assert plan(folder, "recite_candidates")["assets"]["recite_candidates"]["requests"] == 3 * 2
 
@@ -110,7 +110,7 @@ def test_videos_that_are_seen_by_their_facts_alone_are_each_planned_for(many, se
 def test_a_plan_of_perception_counts_its_networks_and_stores_nothing_that_stand_ins_saw(served, tmp_path, server):
     write_video(tmp_path / "clips" / "one.mp4")
     writing = {"method": "perception", "writer": {"model": "vlm", "size": 64}}
-    folder = configure(tmp_path, **served | {"format": 2}, incident_videos="clips", incidents=writing)
+    folder = configure(tmp_path, **served, incident_videos="clips", incidents=writing)
     with rehearse(load_project(folder)) as rehearsal:
         asked = [(demand.asset, demand.model.name.rpartition("/")[2]) for demand in rehearsal.demands]
     assert {("moments", "siglip2-base-patch16-224"), ("moments", "detr-resnet-50")} <= set(asked)
@@ -133,7 +133,7 @@ def test_a_trial_leaves_the_results_alone_and_its_replies_serve_the_run(clips, s
 
 def test_a_trial_keeps_to_the_ledger_and_takes_a_readable_video_of_each_split(many, tmp_path, make, ror):
     videos = shutil.copytree(many.videos, tmp_path / "videos")
-    folder = configure(tmp_path / "project", format=1, recipe="cpu", **annotated(many) | {"videos": str(videos)})
+    folder = configure(tmp_path / "project", recipe="cpu", **annotated(many) | {"videos": str(videos)})
     make(folder, "splits")
     before, places = results(folder), table(folder, "splits").set_index("video_id").split
     *gone, kept = places.index[places == "train"]

@@ -11,7 +11,6 @@ def test_the_whole_graph_runs_on_real_weights(tmp_path, run, ror):
     once = {"training": {"epochs": 1}}
     project = configure(
         tmp_path / "project",
-        format=1,
         recipe="cpu",
         **annotated(sample),
         incident_videos=str(sample.incidents),

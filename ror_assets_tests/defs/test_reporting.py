@@ -18,9 +18,8 @@ from ror_assets_tests.video_files import write_video
 
 @pytest.fixture
 def out(tmp_path, monkeypatch):
-    """Format 1 asks only language models."""
     monkeypatch.setattr(backends, "backend_for", lambda settings, stores, adapter: scripted_backend(settings, adapter))
-    return configure(tmp_path / "out", format=1, recipe="cpu")
+    return configure(tmp_path / "out", recipe="cpu")
 
 
 def reported(folder):

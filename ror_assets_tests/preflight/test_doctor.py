@@ -15,7 +15,7 @@ from ror_assets.preflight.doctor.shapes import Shape, read_shape
 from ror_assets.project.config import load_project
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets_tests.mock_server import MockServer
-from ror_assets_tests.projects import annotated, configure, write_questions
+from ror_assets_tests.projects import FRAMES_ONLY, annotated, configure, write_questions
 
 CPU = {"cpu": Device("8 cores", 64 * GIB, 60 * GIB)}
 Usage = namedtuple("Usage", "free")
@@ -249,7 +249,7 @@ def test_perceptions_networks_and_the_fact_readers_are_checked_where_they_are_us
     broken["facts"] = {"entailment_model": "/no/such/folder"}
     expected = {"model perception.detector", "model perception.matcher", "model facts.entailment_model"}
     assert {subject for subject, found in problems(project, **broken).items() if found.level == "error"} == expected
-    assert problems(project, format=1) == {}
+    assert problems(project, **FRAMES_ONLY) == {}
 
 
 def test_a_model_that_is_shown_only_facts_may_read_only_text(project, tmp_path):

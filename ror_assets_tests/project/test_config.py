@@ -50,7 +50,7 @@ def test_all_errors_are_listed_at_once(tmp_path):
         ("frames:\n\tcount: 4\n", "line 2: not valid YAML"),
         ("recipe:cpu\n", "space after each colon"),
         ("recipe: cpuu\n", "Did you mean `cpu`?"),
-        ("format: 3\nnew_thing: 1\n", "newer than this release"),
+        ("format: 4\nnew_thing: 1\n", "newer than this release"),
         ("frames: {count: yes}\n", "frames.count"),
         ("incidents: clips\n", "incident_videos"),
         ("judge: {policy: only_raeson}\n", "only_reason"),

@@ -6,6 +6,7 @@ from importlib.metadata import version as installed
 
 from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.errors import RorError
+from ror_assets.project.kept_adapters import kept_adapter
 from ror_assets.project.layout import Project
 from ror_assets.reasoning.training import jobs
 from ror_assets.reasoning.training.adapters import read_adapter
@@ -25,7 +26,8 @@ def store_formats() -> dict[str, int]:
 
 def retraining_warnings(project: Project, assets: Iterable[str]) -> dict[str, str]:
     """Why, for each of these assets that holds an adapter which an upgrade has outdated."""
-    reasons = {name: _reasons(project, name) for name in assets if (project.adapters / name).is_dir()}
+    trained = (name for name in assets if (project.adapters / name).is_dir() and not kept_adapter(project, name))
+    reasons = {name: _reasons(project, name) for name in trained}
     return {name: " ".join([f"{name} will be trained again.", *why]) for name, why in reasons.items() if why}
 
 

@@ -58,6 +58,8 @@ class StandInEyes(Eyes):
     def identity(self, role: str) -> str:
         return f"stand-in {role}"
 
+    weights = identity
+
     @cached_property
     def _matcher(self) -> Any:
         return _Matcher(self._demands[0])
@@ -83,6 +85,6 @@ class _Detector:
     def __init__(self, demand: EncoderDemand) -> None:
         self._demand = demand
 
-    def detect(self, image: Image) -> list[Detection]:
-        self._demand.add(image.shape[0] * image.shape[1] // _PIXELS_PER_DETECTOR_PASS, lambda real: real.detect(image))
+    def detect(self, image: Image, size: int) -> list[Detection]:
+        self._demand.add(size**2 // _PIXELS_PER_DETECTOR_PASS, lambda real: real.detect(image, size))
         return []

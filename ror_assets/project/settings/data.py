@@ -19,7 +19,7 @@ class AuditSettings(Section):
     """The key, under `models`, of the model that is asked."""
     sees: Sees = "frames"
     """What that model is shown of each video: `frames`, `facts` or `both`."""
-    against_facts: bool = False
+    against_facts: bool = True
     """Also list the gold answers that a sure fact contradicts."""
 
 

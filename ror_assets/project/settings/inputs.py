@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from ror_assets.project.settings.board import BoardChoice, BoardSettings
+from ror_assets.project.settings.camera import CameraSettings
 from ror_assets.project.settings.section import Section
 
 _ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -58,6 +59,8 @@ class Inputs(Section):
     """Those of them, or their folders, that come from fixed cameras whatever `perception.camera` says or guesses."""
     moving_cameras: Paths = ()
     """Those that come from dashcams. Where both lists cover a clip, the longer path decides."""
+    cameras: dict[Annotated[str, Field(coerce_numbers_to_str=True)], CameraSettings] = Field(default_factory=dict)
+    """Your cameras by name: each one's source, kind, time zone, threshold, events and areas to ignore."""
     heatmaps: Path | None = None
     """A folder of gaze heatmap videos, named as the clips are."""
     incident_references: Path | None = None

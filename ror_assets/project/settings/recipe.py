@@ -1,5 +1,6 @@
 """A recipe: which model plays which role, and with what settings."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, StringConstraints
@@ -48,8 +49,19 @@ class Recipe(Section):
     stores: StoreSettings = StoreSettings()
     perception: PerceptionSettings = PerceptionSettings()
     facts: FactSettings = FactSettings()
-    observer: bool = False
+    observer: bool = True
     """Add the specialist `observe`, which answers from the measured facts."""
+    own_specialists: dict[SpecialistName, Path] = Field(default_factory=dict)
+    """Specialists of your own kind, by name: for each, a Python file that defines one `Specialist`."""
+    prompts: Path | None = None
+    """A folder of your own prompts for the specialists: a system prompt, templates and worked examples."""
+    variants: Path | None = None
+    """A YAML file of named variants, or a grid, that are scored beside the other systems."""
+
+    @property
+    def is_evaluation(self) -> bool:
+        """Whether models answer all the questions as they are, with no splits, training or judge."""
+        return bool(self.evaluate.models)
 
     @property
     def contenders(self) -> dict[str, SpecialistSettings]:
@@ -58,8 +70,8 @@ class Recipe(Section):
 
     @property
     def contender_names(self) -> list[str]:
-        """The tuned contenders, and the observer."""
-        return [*self.contenders, *([OBSERVE] if self.observer else [])]
+        """The tuned contenders, the observer, and the user's own."""
+        return [*self.contenders, *([OBSERVE] if self.observer else []), *self.own_specialists]
 
     @property
     def uses_facts(self) -> bool:

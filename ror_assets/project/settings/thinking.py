@@ -11,7 +11,7 @@ class Thinking(Section):
     added_later = {"decoding": "greedy", "thinking_budget": None}
 
     max_tokens: PositiveInt
-    decoding: Literal["greedy", "advised"] = "greedy"
+    decoding: Literal["greedy", "advised"] = "advised"
     """How a reply that thinks is decoded. `advised` samples as the model's makers advise, under a seed, stops loops and
     bounds the thinking. `greedy` thinking often loops until `max_tokens`."""
     thinking_budget: PositiveInt | None = None

@@ -1,4 +1,4 @@
-"""A project that the first release made, opened in another folder. See make_project.py."""
+"""A project that the first release made, opened in another folder. See make_format_1.py."""
 
 import json
 import tarfile
@@ -28,7 +28,7 @@ def test_nothing_is_trained_or_asked_again_and_nothing_is_lost(tmp_path, monkeyp
     monkeypatch.setattr(checkpoint, "version", lambda package: "5.0.0")
     # Its adapters' weights are a line of text.
     monkeypatch.setattr(trainer, "_damage", lambda path: None)
-    with tarfile.open(Path(__file__).with_name("project.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     folder = tmp_path / "project"
 

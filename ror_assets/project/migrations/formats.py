@@ -1,4 +1,4 @@
-"""A project's format: the version of what it stores, and of the shipped recipes that it follows."""
+"""A project's format: the version of what its folder stores."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Any
 
 from ror_assets.errors import RorError
 from ror_assets.files import write_text
-from ror_assets.project.layout import FORMAT, FORMAT_FILE, Project
+from ror_assets.project.layout import FORMAT, FORMAT_FILE
 
 
 def format_of(path: Path, values: Mapping[str, Any]) -> int:
-    """The format of the ror.yaml at `path`, which holds these values."""
-    version = values["format"] if "format" in values else _unstated(path.parent)
+    """The format of the ror.yaml at `path`, which holds these values. With no `format` line, that of the last run."""
+    version = values["format"] if "format" in values else last_run_format(path.parent) or FORMAT
     if not str(version).isdecimal() or int(str(version)) < 1:
         raise RorError(f"{path}: `format` must be a whole number such as {FORMAT}, but it is {version!r:.40}.")
     if int(str(version)) > FORMAT:
@@ -22,15 +22,14 @@ def format_of(path: Path, values: Mapping[str, Any]) -> int:
     return int(str(version))
 
 
-def _unstated(root: Path) -> int | str:
-    """With no `format` line, a project keeps the format of its last run. Runs of format 1 left no note of theirs."""
+def last_run_format(root: Path) -> str | None:
+    """None if nothing has run. Runs of format 1 left no note of theirs."""
     if (root / FORMAT_FILE).is_file():
         return (root / FORMAT_FILE).read_text().strip()
-    return 1 if any((root / name).is_dir() for name in (".ror/stamps", "tables", "adapters")) else FORMAT
+    return "1" if any((root / name).is_dir() for name in (".ror/stamps", "tables", "adapters")) else None
 
 
-def note_format(project: Project) -> None:
+def note_format(root: Path) -> None:
     """Call this before a run writes anything."""
-    path, text = project.root / FORMAT_FILE, f"{project.format}\n"
-    if not path.is_file() or path.read_text() != text:
-        write_text(path, text)
+    if last_run_format(root) != str(FORMAT):
+        write_text(root / FORMAT_FILE, f"{FORMAT}\n")

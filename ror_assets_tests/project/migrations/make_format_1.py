@@ -1,6 +1,6 @@
-"""Made project.tar.xz: a small project as the first release left it, with a champion, reports and votes.
+"""Made format_1.tar.xz: a small project as the first release left it, with a champion, reports and votes.
 
-Run it from a checkout of that release (commit 2e410e5): `PYTHONPATH=. python PATH/make_project.py EMPTY_FOLDER`.
+Run it from a checkout of that release (commit 2e410e5): `PYTHONPATH=. python PATH/make_format_1.py EMPTY_FOLDER`.
 The stores' keys are the real ones. Only the weights are left out, so replies and trainings are scripted.
 """
 
@@ -12,13 +12,13 @@ import tarfile
 import zlib
 from pathlib import Path
 
+from ror_assets.answering.system import ask
 from ror_assets.defs.steps import loading
+from ror_assets.training import trainer
+from ror_assets.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
 
 from ror_assets.defs.launch import bring_up_to_date, default_assets, promote_system
 from ror_assets.project.config import load_project
-from ror_assets.reasoning.system import ask
-from ror_assets.reasoning.training import trainer
-from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS, Adapter, Loss, write_record
 from ror_assets.registry.systems import fetch_champion
 from ror_assets.review.app import open_ballot
 from ror_assets.review.studies import read_study
@@ -99,5 +99,5 @@ for disposable in (".ror/dagster", "stores/frames", "stores/systems", "out/evide
     shutil.rmtree(folder / disposable)
 for page in ("out/report.html", "index.html"):
     (folder / page).unlink()
-with tarfile.open(Path(__file__).with_name("project.tar.xz"), "w:xz") as archive:
+with tarfile.open(Path(__file__).with_name("format_1.tar.xz"), "w:xz") as archive:
     archive.add(folder, "project")
