@@ -10,3 +10,7 @@ concurrency:
 run_monitoring:
   enabled: true
   free_slots_after_run_end_seconds: 10
+  start_timeout_seconds: 900
+code_servers:
+  local_startup_timeout: 900
+  reload_timeout: 900

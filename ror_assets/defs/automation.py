@@ -7,14 +7,18 @@ from pathlib import Path
 
 import dagster as dg
 
+from ror_assets.defs.data.views import facts_file
 from ror_assets.defs.lineage.graph import Graph
 from ror_assets.defs.lineage.sources import Listing, listing
+from ror_assets.defs.operations.observing import observe_champion
 from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.project.config import load_project
 from ror_assets.project.layout import CONFIG_FILE, Project
 
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+_FILES_TAG = "ror/files"
+_MOST_STARTS = 3
 
 
 def jobs_for(graph: Graph, off: Collection[str]) -> list:
@@ -61,12 +65,28 @@ def sensors_for(project: Project) -> list[dg.SensorDefinition]:
     return [
         _file_sensor(project, "new_annotations", "promotion_job", _annotation_paths),
         _file_sensor(project, "new_clips", "incident_reports_job", _clip_paths),
+        _champion_sensor(project),
     ]
+
+
+def _champion_sensor(project: Project) -> dg.SensorDefinition:
+    running = project.inputs.annotations is not None
+
+    @dg.sensor(
+        name="champion_moved",
+        description="Shows on the asset `champion` a move that was made in MLflow. It starts nothing.",
+        default_status=dg.DefaultSensorStatus.RUNNING if running else dg.DefaultSensorStatus.STOPPED,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        move = observe_champion(load_project(project.root), context.instance)
+        return dg.SkipReason(move.reason if move else "The champion is the one that is shown.")
+
+    return sensor
 
 
 def _annotation_paths(project: Project) -> list[Path | None]:
     inputs = project.inputs
-    return [inputs.annotations, inputs.videos, inputs.test] if inputs.annotations else []
+    return [inputs.annotations, inputs.videos, inputs.test, facts_file(project)] if inputs.annotations else []
 
 
 def _clip_paths(project: Project) -> list[Path | None]:
@@ -85,6 +105,14 @@ def settled(files: Listing, cursor: str | None, now: float, wait: float) -> tupl
         seen |= {"state": state, "since": now}
     ready = bool(files) and seen.get("handled") != state and now - seen["since"] >= wait
     return ready, json.dumps(seen | ({"handled": state} if ready else {}))
+
+
+def _was_cut_short(instance: dg.DagsterInstance, these: dg.RunsFilter) -> bool:
+    """Whether the last of these runs failed though no step did, as when it started too slowly or was killed."""
+    runs = instance.get_runs(these, limit=_MOST_STARTS)
+    return (
+        0 < len(runs) < _MOST_STARTS and runs[0].is_failure and not instance.get_run_stats(runs[0].run_id).steps_failed
+    )
 
 
 def _file_sensor(
@@ -106,8 +134,9 @@ def _file_sensor(
         current = load_project(project.root)
         files = listing(current, *watched(current))
         ready, cursor = settled(files, context.cursor, time.time(), current.recipe.automation.settle_seconds)
-        if ready:
-            return dg.SensorResult([dg.RunRequest()], cursor=cursor)
+        tags = {_FILES_TAG: digest(files)[:16]}
+        if ready or _was_cut_short(context.instance, dg.RunsFilter(job_name=job, tags=tags)):
+            return dg.SensorResult([dg.RunRequest(tags=tags)], cursor=cursor)
         return dg.SensorResult(skip_reason="Nothing is new, or a file is still being written.", cursor=cursor)
 
     return sensor

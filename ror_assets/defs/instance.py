@@ -22,6 +22,9 @@ FROM_COMMAND_LINE = {"ror/from": "command line"}
 _UNFINISHED = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 # `nux` is the dialog that asks a new user for an email address.
 _PRIVATE: dict[str, Any] = {"telemetry": {"enabled": False}, "nux": {"enabled": False}}
+# On a busy machine, loading the graph can take longer than Dagster's three minutes, which would end `ror ui` or a run.
+_SECONDS_TO_LOAD = 900
+_COMMON = _PRIVATE | {"code_servers": {"local_startup_timeout": _SECONDS_TO_LOAD, "reload_timeout": _SECONDS_TO_LOAD}}
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
 
 
@@ -29,13 +32,16 @@ def _config(project: Project) -> dict[str, Any]:
     if project.recipe.execution.engine == "celery":
         require_cluster()
         # The pool gets no limit, and so no slots to leak: each worker takes one step at a time.
-        return _PRIVATE | {"storage": storage_config()}
-    return _PRIVATE | {
-        # On a busy machine, loading the graph can take longer than Dagster's three minutes, and `ror ui` would stop.
-        "code_servers": {"local_startup_timeout": 900, "reload_timeout": 900},
+        return _COMMON | {"storage": storage_config()}
+    return _COMMON | {
         "concurrency": {"pools": {"default_limit": project.recipe.execution.model_slots, "granularity": "op"}},
         # Without these, a run that was killed keeps its slot in the pool for ever.
-        "run_monitoring": {"enabled": True, "free_slots_after_run_end_seconds": 10, "poll_interval_seconds": 30},
+        "run_monitoring": {
+            "enabled": True,
+            "free_slots_after_run_end_seconds": 10,
+            "poll_interval_seconds": 30,
+            "start_timeout_seconds": _SECONDS_TO_LOAD,
+        },
     }
 
 

@@ -1,6 +1,7 @@
 """What the UI shows of a finished asset."""
 
 import json
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ PREVIEW = "preview shows"
 
 _WHOLE_UP_TO_ROWS = 40
 _PREVIEW_ROWS = 8
-_PREVIEW_CHARACTERS = 300
+# Dagster shares the page's width among a table's columns, so more of them leave a few letters to a line.
+_PREVIEW_COLUMNS = 6
+_PREVIEW_CHARACTERS = 80
+_FIELD_CHARACTERS = 300
 
 
 def asset_metadata(name: str, project: Project, stamp: Stamp, was_made: bool) -> dict[str, Any]:
@@ -41,19 +45,39 @@ def _table(path: Path, from_the_end: bool) -> dict[str, Any]:
             batches = file.iter_batches(_WHOLE_UP_TO_ROWS if is_whole else _PREVIEW_ROWS)
             rows = next((batch.to_pylist() for batch in batches), [])
     part = "every row" if is_whole else f"the {'last' if from_the_end else 'first'} {len(rows)} of {count:,} rows"
-    # A table value, unlike Markdown, shows users' text as text.
-    preview = [dg.TableRecord({column: _cell(value) for column, value in row.items()}) for row in rows]
-    schema = dg.TableSchema([dg.TableColumn(column.name) for column in columns])
-    return {
+    shown = _telling([column.name for column in columns], rows)
+    metadata = {
         "path": dg.MetadataValue.path(path),
         "dagster/row_count": count,
         "dagster/column_schema": dg.TableSchema(columns),
         PREVIEW: f"{part}, newest first" if from_the_end else part,
-        "preview": dg.MetadataValue.table(preview, schema),
+        "preview": _grid(shown, [[row[name] for name in shown] for row in rows], _PREVIEW_CHARACTERS),
     }
+    if rows and len(shown) < len(columns):
+        metadata["its top row, with every column"] = _grid(["column", "value"], rows[0].items(), _FIELD_CHARACTERS)
+    return metadata
 
 
-def _cell(value: Any) -> str:
+def _telling(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """A few columns, in their order: rather plain values than nested ones, and rather those that vary than not."""
+
+    def dullness(name: str) -> tuple[bool, bool]:
+        values = [row[name] for row in rows]
+        return any(isinstance(value, dict | list) for value in values), all(value == values[0] for value in values)
+
+    chosen = {*columns[:1], *sorted(columns[1:], key=dullness)[: _PREVIEW_COLUMNS - 1]}
+    return [name for name in columns if name in chosen]
+
+
+def _grid(header: Sequence[str], rows: Iterable[Sequence[Any]], longest: int) -> dg.MetadataValue:
+    # A table value, unlike Markdown, shows users' text as text.
+    records = [
+        dg.TableRecord({name: _cell(one, longest) for name, one in zip(header, row, strict=True)}) for row in rows
+    ]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in header]))
+
+
+def _cell(value: Any, longest: int) -> str:
     value = round(value, 4) if isinstance(value, float) else value
     text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
-    return text if len(text) <= _PREVIEW_CHARACTERS else text[:_PREVIEW_CHARACTERS] + "…"
+    return text if len(text) <= longest else text[:longest] + "…"

@@ -35,7 +35,7 @@ def log_adapter(
 
     with registry.lock:
         for version in registry.versions(name):
-            if version.tags.get("adapter_digest") == digest:
+            if version.tags.get("adapter_digest") == digest and registry.is_whole(version):
                 return int(version.version)
         with registry.run(name, labels) as run_id:
             registry.client.log_batch(run_id, metrics=metrics, params=params)

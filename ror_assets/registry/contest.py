@@ -12,8 +12,9 @@ from ror_assets.reasoning.senses import Senses
 from ror_assets.reasoning.stages import OpenModel
 from ror_assets.reasoning.system import answer_with
 from ror_assets.registry import gate
-from ror_assets.registry.promotion import Decision, already_champion, champion_version, decide, withheld
-from ror_assets.registry.systems import Bundle, Registered, fetch_system
+from ror_assets.registry.champions import champion_version
+from ror_assets.registry.promotion import Decision, already_champion, attempt_number, decide, observe, withheld
+from ror_assets.registry.systems import Bundle, DeletedError, Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.significance import compare
@@ -75,22 +76,29 @@ def challenge(
     `blind` holds the blind baseline's scores on the holdout. A challenger that loses to it is withheld.
     """
     name, recipe = challenger.name, bench.project.recipe
+    observe(registry, name)
     rival = champion_version(registry, name)
     if rival == challenger.version:
         return already_champion(registry, name, rival)
+    own = fetch_system(registry, challenger, bench.project)
     if decision := withheld(registry, name, challenger.version, rival):
         return decision
-    versions = [challenger.version] if rival is None else [challenger.version, rival]
-    bundles = [fetch_system(registry, Registered(name, version), bench.project) for version in versions]
+    bundles = [own]
+    try:
+        bundles += [fetch_system(registry, Registered(name, rival), bench.project)] if rival else []
+    except DeletedError:
+        reason = "The champion's run was deleted, so the two cannot be compared. Use `ror promote --force`."
+        return decide(registry, name, challenger.version, rival, gate.Ruling(False, reason), ())
     items = bench.unseen_by(*bundles)
     scores, *to_beat = bench.score(bundles, items)
     asked = {item.item_id for item in items}
-    if to_beat:
-        ruling = gate.against_champion(to_beat[0], scores, recipe.scoring.resamples, recipe.seed)
+    videos = {bench.clips[item.video_id].video.digest for item in items}
+    if rival:
+        attempt = attempt_number(registry, name, challenger.version, rival, videos)
+        ruling = gate.against_champion(to_beat[0], scores, recipe.scoring.resamples, recipe.seed, attempt)
     else:
         untuned = [score for score in base if score.item_id in asked]
         ruling = gate.against_base(untuned, scores, recipe.scoring.resamples, recipe.seed)
     if unseeing := [score for score in blind if score.item_id in asked]:
         ruling = replace(ruling, against_blind=compare(unseeing, scores, recipe.scoring.resamples, recipe.seed))
-    videos = {bench.clips[item.video_id].video.digest for item in items}
     return decide(registry, name, challenger.version, rival, ruling, videos)

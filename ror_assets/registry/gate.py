@@ -1,10 +1,16 @@
 """Whether a challenger has earned the champion's place."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.resampling import ALPHA
 from ror_assets.scoring.significance import ENOUGH_VIDEOS, Comparison, compare
+
+# Enough resamples that this many would fall beyond the level by chance, so that a p-value can lie below it.
+_RESAMPLES_BEYOND_LEVEL = 20
+_MOST_RESAMPLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -26,12 +32,22 @@ def against_base(base: Sequence[ItemScore], first: Sequence[ItemScore], resample
     return Ruling(gap.difference > 0, f"The first system scores {side} its untuned base ({gap.difference:+.4f}).", gap)
 
 
+def level(attempt: int) -> float:
+    """The p-value that the nth challenge on one holdout must beat.
+
+    The levels add up to twice ALPHA, and half of a two-sided level is the chance of a false lead. So however many
+    challengers that are no better are tried, the chance that any is promoted stays below ALPHA.
+    """
+    return 2 * ALPHA / (attempt * (attempt + 1))
+
+
 def against_champion(
-    champion: Sequence[ItemScore], challenger: Sequence[ItemScore], resamples: int, seed: int
+    champion: Sequence[ItemScore], challenger: Sequence[ItemScore], resamples: int, seed: int, attempt: int = 1
 ) -> Ruling:
     if not challenger:
         return Ruling(False, "Every holdout video was used to train or calibrate one of the two. Add annotated videos.")
-    gap = compare(champion, challenger, resamples, seed)
+    needed = min(math.ceil(_RESAMPLES_BEYOND_LEVEL / level(attempt)), _MOST_RESAMPLES)
+    gap = compare(champion, challenger, max(resamples, needed), seed)
     figures = f"{gap.difference:+.4f}, p = {gap.p_value:.3f}, {gap.videos} videos"
     worse = [task for task, found in gap.by_task.items() if found.verdict == "worse"]
     if gap.verdict == "too few to tell":
@@ -40,6 +56,9 @@ def against_champion(
         )
     if gap.verdict != "better":
         return Ruling(False, f"It is not significantly better than the champion ({figures}).", gap)
+    if gap.p_value >= level(attempt):
+        repeats = f"this is challenge {attempt} on these videos, which takes p below {level(attempt):.2g}"
+        return Ruling(False, f"Its lead ({figures}) could be luck: {repeats}. Add annotated videos.", gap)
     if worse:
         return Ruling(False, f"It is better overall ({figures}), but significantly worse on {', '.join(worse)}.", gap)
     return Ruling(True, f"It is significantly better than the champion ({figures}), and worse on no task.", gap)
@@ -54,8 +73,8 @@ def blind_warning(gap: Comparison | None) -> str:
     if gap is None or not loses(gap):
         return ""
     return (
-        f"It scores {-gap.difference:.4f} below the blind baseline, which never sees a video and gives the most "
-        "typical training answer. Nothing shows that its answers come from the video."
+        f"It scores {-gap.difference:.4f} below the blind baseline, which never sees a video and answers from "
+        "the wording alone. Nothing shows that its answers come from the video."
     )
 
 

@@ -1,16 +1,15 @@
 """Scores the champion and recent versions again, on the annotations as they are today."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 
+from ror_assets.progress import notice
+from ror_assets.registry.champions import champion_version
 from ror_assets.registry.contest import Bench
-from ror_assets.registry.promotion import champion_version
 from ror_assets.registry.systems import Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.scoring.tar import summarise
-
-_FIRST_NIGHT = "first_rescored"
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,22 @@ def rescore(registry: Registry, bench: Bench, earlier: Sequence[DatedScore], tod
     recipe = bench.project.recipe
     name = recipe.promotion.name
     champion = champion_version(registry, name)
-    newest_first = enumerate(reversed(registry.versions(name)))
-    versions = [
-        one for age, one in newest_first if age < recipe.automation.recent_versions or int(one.version) == champion
-    ]
+    versions = []
+    for age, one in enumerate(reversed(registry.versions(name))):
+        if age >= recipe.automation.recent_versions and int(one.version) != champion:
+            continue
+        # The champion answers for as long as its files are there, so it is scored for as long.
+        if registry.run_of(one) if int(one.version) == champion else registry.is_whole(one):
+            versions.append(one)
+        else:
+            notice(f"Version {one.version} of `{name}` is not scored, as its run was deleted in MLflow.")
     bundles = [fetch_system(registry, Registered(name, int(one.version)), bench.project) for one in versions]
     items = bench.unseen_by(*bundles)
-    rows = list(earlier)
+    rows = [row for row in earlier if (row.date, row.model) != (today.isoformat(), name)]
     for version, scores in zip(versions, bench.score(bundles, items), strict=True):
         metrics = summarise(scores)
-        night = _night(registry, version.run_id, today)
-        for key, value in metrics.items():
-            registry.client.log_metric(version.run_id, f"rescored/{key}", value, step=night)
+        if registry.is_whole(version):
+            _log_trend(registry, version.run_id, metrics, today)
         row = DatedScore(
             date=today.isoformat(),
             model=name,
@@ -62,20 +65,17 @@ def rescore(registry: Registry, bench: Bench, earlier: Sequence[DatedScore], tod
             metrics=tuple(Metric(key, value) for key, value in metrics.items()),
         )
         rows.append(row)
-    latest = {(row.date, row.model, row.version): row for row in rows}
-    return [latest[key] for key in sorted(latest)]
+    return sorted(rows, key=lambda row: (row.date, row.model, row.version))
 
 
-def _night(registry: Registry, run_id: str, today: date) -> int:
-    """MLflow's step: the days since this version was first scored again."""
-    run = registry.client.get_run(run_id).data
-    if _FIRST_NIGHT in run.tags:
-        return (today - date.fromisoformat(run.tags[_FIRST_NIGHT])).days
-    if any(key.startswith("rescored/") for key in run.metrics):
-        # A trend of format 1 counts days from the year 1, and MLflow takes the highest step for the latest.
-        return today.toordinal()
-    registry.client.set_tag(run_id, _FIRST_NIGHT, today.isoformat())
-    return 0
+def _log_trend(registry: Registry, run_id: str, metrics: Mapping[str, float], today: date) -> None:
+    """MLflow's step counts days, and goes on from the trend's last point."""
+    trend = registry.client.get_metric_history(run_id, "rescored/mean")
+    step, now = 0, datetime.combine(today, datetime.now(UTC).timetz())
+    if last := max(trend, key=lambda point: point.step, default=None):
+        step = last.step + (today - datetime.fromtimestamp(last.timestamp / 1000, UTC).date()).days
+    for key, value in metrics.items():
+        registry.client.log_metric(run_id, f"rescored/{key}", value, round(now.timestamp() * 1000), step)
 
 
 def latest_scores(history: Sequence[DatedScore]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Moves the `champion` alias, and keeps the evidence for every decision with the version that it concerns."""
 
-import json
+import math
 import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -11,18 +11,15 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from ror_assets.errors import RorError
+from ror_assets.registry.champions import champion_version, move_alias, note, succession
 from ror_assets.registry.gate import Ruling, blind_warning, how_sure, loses
 from ror_assets.registry.tracking import Registry
 from ror_assets.scoring.significance import Comparison
 
-ALIAS = "champion"
-
 _FOLDER = "decisions"
-_EARLIER = "earlier_champions"
-_WITHHELD = "withheld"
-_FOR_A_PERSON = " But it loses to the blind baseline, so only `ror promote` promotes it."
-# MLflow limits the length of a tag.
-_MOST_REMEMBERED = 500
+WITHHELD = "withheld"
+_LOSES = " But it loses to the blind baseline, so only `ror promote` promotes it."
+_WITHDRAWN = " But the last champion was withdrawn in MLflow, so only `ror promote` promotes another."
 
 Outcome = Literal["promoted", "forced", "refused", "unchanged", "rolled back", "withheld"]
 
@@ -39,7 +36,7 @@ class Decision:
     holdout: tuple[str, ...] = ()
     """The content hashes of the videos that it rests on."""
     holdout_uses: int = 0
-    """Pairs of systems, this one included, compared on any of these videos. Each use makes a lucky pass likelier."""
+    """Pairs of systems, this one included, compared on any of these videos."""
     comparison: Comparison | None = None
     against_blind: Comparison | None = None
     sureness: str = ""
@@ -51,11 +48,30 @@ class Decision:
 _DECISION = TypeAdapter(Decision)
 
 
-def champion_version(registry: Registry, name: str) -> int | None:
-    if not registry.versions(name):
-        return None
-    version = registry.client.get_registered_model(name).aliases.get(ALIAS)
-    return None if version is None else int(version)
+def observe(registry: Registry, name: str) -> Decision | None:
+    """Record it if the alias was moved in MLflow. The version that a person displaced does not return by itself."""
+    with registry.lock:
+        now = succession(registry, name)
+        (before,) = now.noted or [decision.after for decision in decisions(registry, name)[-1:]] or [None]
+        if before == now.current:
+            return None
+        if now.current is not None:
+            move = Decision(now.current, "promoted", "It was made the champion in MLflow.", before, now.current, _now())
+        else:
+            move = Decision(before or 0, "rolled back", "It was withdrawn in MLflow.", before, None, _now())
+        _record(registry, name, move)
+        _withhold(registry, name, before, True)
+        _withhold(registry, name, now.current, False)
+        note(registry, name, now.current, (*now.earlier, before), withdrawn=now.current is None)
+        return move
+
+
+def attempt_number(registry: Registry, name: str, version: int, rival: int, holdout: Collection[str]) -> int:
+    """1, plus the earlier challenges to a champion. Each counts by the share of these videos that it was settled on."""
+    videos = frozenset(holdout)
+    earlier = {(one.version, one.before, frozenset(one.holdout)) for one in decisions(registry, name) if one.before}
+    shared = sum(len(videos & used) for *_, used in earlier - {(version, rival, videos)})
+    return 1 + math.ceil(shared / max(len(videos), 1))
 
 
 def decide(
@@ -63,9 +79,11 @@ def decide(
 ) -> Decision:
     """Act on the ruling of `version` against `rival`, the champion when the comparison began.
 
-    One that passes but loses to the blind baseline is withheld, for a person to `approve`.
+    One that passes is withheld, for a person to `approve`, if it loses to the blind baseline or would fill a place that
+    a person emptied.
     """
-    outcome: Outcome = "refused" if not ruling.passed else "withheld" if loses(ruling.against_blind) else "promoted"
+    doubt = _LOSES if loses(ruling.against_blind) else _WITHDRAWN if succession(registry, name).withdrawn else ""
+    outcome: Outcome = "refused" if not ruling.passed else "withheld" if doubt else "promoted"
     sureness = [
         how_sure(ruling.comparison, "its untuned base" if rival is None else f"version {rival}"),
         how_sure(ruling.against_blind, "the blind baseline"),
@@ -76,7 +94,7 @@ def decide(
         decision = Decision(
             version,
             outcome,
-            ruling.reason + (_FOR_A_PERSON if outcome == "withheld" else ""),
+            ruling.reason + (doubt if outcome == "withheld" else ""),
             before=rival,
             after=version if outcome == "promoted" else rival,
             time=_now(),
@@ -98,19 +116,19 @@ def already_champion(registry: Registry, name: str, version: int) -> Decision:
 
 def withheld(registry: Registry, name: str, version: int, rival: int | None) -> Decision | None:
     """A version that was rolled back would pass the same gate again, and so an unattended run would undo that."""
-    if registry.client.get_model_version(name, str(version)).tags.get(_WITHHELD) != "true":
+    if registry.client.get_model_version(name, str(version)).tags.get(WITHHELD) != "true":
         return None
-    reason = "It was rolled back, so only `ror promote` considers it again."
+    reason = "It was rolled back, or displaced in MLflow, so only `ror promote` considers it again."
     return Decision(version, "withheld", reason, rival, rival, _now())
 
 
 def reconsider(registry: Registry, name: str, version: int) -> None:
-    registry.client.set_model_version_tag(name, str(version), _WITHHELD, "false")
+    _withhold(registry, name, version, False)
 
 
 def approve(registry: Registry, name: str, held: Decision) -> Decision:
-    """Promote, at a person's word, a version that was withheld only because it loses to the blind baseline."""
-    reason = held.reason.removesuffix(_FOR_A_PERSON)
+    """Promote, at a person's word, a version that passed the gate and was withheld."""
+    reason = held.reason.removesuffix(_LOSES).removesuffix(_WITHDRAWN)
     with registry.lock:
         return _carry_out(
             registry, name, replace(held, outcome="promoted", reason=reason, after=held.version, time=_now())
@@ -129,42 +147,53 @@ def _carry_out(registry: Registry, name: str, decision: Decision) -> Decision:
     # The alias moves last, so that a kill can never leave a champion without its evidence.
     _record(registry, name, decision)
     if decision.after != decision.before:
-        _remember(registry, name, [*_earlier_champions(registry, name), decision.before])
-        registry.client.set_registered_model_alias(name, ALIAS, str(decision.after))
+        move_alias(registry, name, decision.after)
+        note(registry, name, decision.after, (*succession(registry, name).earlier, decision.before))
     return decision
 
 
 def roll_back(registry: Registry, name: str) -> Decision:
-    """Undo the latest move that has not been undone. Undoing the first leaves no champion."""
+    """Undo the latest move that has not been undone, wherever it was made. Undoing the first leaves no champion."""
     with registry.lock:
-        current = champion_version(registry, name)
-        if current is None:
-            raise RorError(f"`{name}` has no champion, so there is nothing to roll back.")
-        existing = {None, *(int(version.version) for version in registry.versions(name))}
-        earlier = [version for version in _earlier_champions(registry, name) if version in existing]
-        while earlier and earlier[-1] == current:
+        observe(registry, name)
+        now = succession(registry, name)
+        usable = {None, *(int(one.version) for one in registry.versions(name) if registry.run_of(one))}
+        earlier = [version for version in now.earlier if version in usable]
+        while earlier and earlier[-1] == now.current:
             earlier.pop()
         previous = earlier.pop() if earlier else None
-        decision = Decision(current, "rolled back", "Its promotion was undone.", current, previous, _now())
-        _record(registry, name, decision)
-        registry.client.set_model_version_tag(name, str(current), _WITHHELD, "true")
-        if previous is None:
-            registry.client.delete_registered_model_alias(name, ALIAS)
+        if now.current is not None:
+            undone = Decision(now.current, "rolled back", "Its promotion was undone.", now.current, previous, _now())
+        elif previous is not None:
+            undone = Decision(previous, "promoted", "The champion's withdrawal was undone.", None, previous, _now())
         else:
-            registry.client.set_registered_model_alias(name, ALIAS, str(previous))
-        _remember(registry, name, earlier)
-        return decision
+            raise RorError(f"`{name}` has no champion, so there is nothing to roll back.")
+        _record(registry, name, undone)
+        _withhold(registry, name, now.current, True)
+        _withhold(registry, name, previous, False)
+        move_alias(registry, name, previous)
+        note(registry, name, previous, tuple(earlier))
+        return undone
 
 
 def decisions(registry: Registry, name: str) -> list[Decision]:
-    """Every decision about this model, oldest first."""
+    """Every decision about this model, oldest first. They lie in the runs, which outlast a deleted version."""
     found = []
-    for version in registry.versions(name):
-        if "decision" in version.tags:
+    for run in registry.runs(name):
+        if registry.client.list_artifacts(run.info.run_id, _FOLDER):
             with tempfile.TemporaryDirectory() as scratch:
-                folder = Path(registry.client.download_artifacts(version.run_id, _FOLDER, scratch))
+                folder = Path(registry.client.download_artifacts(run.info.run_id, _FOLDER, scratch))
                 found += [read_decision(path) for path in folder.glob("*.json")]
     return sorted(found, key=lambda decision: decision.time)
+
+
+def latest_move(registry: Registry, name: str) -> Decision:
+    """The decision that left the alias where it is."""
+    champion = champion_version(registry, name)
+    moves = [one for one in decisions(registry, name) if one.before != one.after]
+    if moves and moves[-1].after == champion:
+        return moves[-1]
+    return Decision(champion or 0, "unchanged", "The alias was changed in MLflow.", champion, champion, _now())
 
 
 def read_decision(path: Path) -> Decision:
@@ -172,10 +201,12 @@ def read_decision(path: Path) -> Decision:
 
 
 def _record(registry: Registry, name: str, decision: Decision) -> None:
-    version = str(decision.version)
-    recorded = registry.client.get_model_version(name, version)
-    file_name = f"{_FOLDER}/{decision.time.replace(':', '-')}.json"
-    registry.client.log_text(recorded.run_id, _DECISION.dump_json(decision, indent=2).decode(), file_name)
+    version, recorded = str(decision.version), registry.version(name, decision.version)
+    if recorded is None:
+        return
+    if registry.run_of(recorded):
+        file_name = f"{_FOLDER}/{decision.time.replace(':', '-')}.json"
+        registry.client.log_text(recorded.run_id, _DECISION.dump_json(decision, indent=2).decode(), file_name)
     tags = {"decision": decision.outcome, "decision_reason": decision.reason, "decision_time": decision.time}
     if decision.holdout:
         tags |= {"holdout_uses": str(decision.holdout_uses), "sureness": decision.sureness}
@@ -189,12 +220,13 @@ def _record(registry: Registry, name: str, decision: Decision) -> None:
         registry.client.set_model_version_tag(name, version, key, value)
 
 
-def _earlier_champions(registry: Registry, name: str) -> list[int | None]:
-    return json.loads(registry.client.get_registered_model(name).tags.get(_EARLIER, "[]"))
-
-
-def _remember(registry: Registry, name: str, versions: list[int | None]) -> None:
-    registry.client.set_registered_model_tag(name, _EARLIER, json.dumps(versions[-_MOST_REMEMBERED:]))
+def _withhold(registry: Registry, name: str, number: int | None, is_withheld: bool) -> None:
+    """The run is tagged too, so that deleting the version does not let the same system back in under a new number."""
+    if version := registry.version(name, number) if number else None:
+        value = str(is_withheld).lower()
+        registry.client.set_model_version_tag(name, str(number), WITHHELD, value)
+        if registry.is_whole(version):
+            registry.client.set_tag(version.run_id, WITHHELD, value)
 
 
 def _now() -> str:

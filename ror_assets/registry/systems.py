@@ -7,22 +7,34 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
+from pydantic_core import from_json
 
 from ror_assets.errors import RorError
 from ror_assets.files import atomic_folder, digest, folder_digest, write_json
 from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
+from ror_assets.project.settings.section import STORED
 from ror_assets.reasoning.system import System
+from ror_assets.registry.champions import champion_version
 from ror_assets.registry.descriptions import describe
-from ror_assets.registry.model_folders import former_root, relocated
-from ror_assets.registry.promotion import champion_version
-from ror_assets.registry.tracking import Registry
+from ror_assets.registry.model_folders import relocated
+from ror_assets.registry.promotion import WITHHELD
+from ror_assets.registry.tracking import Registry, is_on_a_server
+from ror_assets.registry.upgrades import upgraded
 from ror_assets.registry.wheel import PRODUCT, wheel_name, write_wheel
 
 _ARTIFACT = "system"
 _BUNDLE = "bundle"
 _WHEELS = "wheels"
 _MANIFEST = "system.json"
+
+
+class NoChampionError(RorError):
+    pass
+
+
+class DeletedError(RorError):
+    """A version's files are no longer in MLflow."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,10 @@ def register_system(
         if number := _same_version(registry, project, labels):
             describe(registry, name, number, system, metrics)
             return Registered(name, number)
+        tried = (run.data.tags for run in registry.runs(name))
+        same = next((tags for tags in tried if tags.get("system_digest") == labels["system_digest"]), {})
+        labels |= {WITHHELD: "true"} if same.get(WITHHELD) == "true" else {}
         with registry.run(name, labels) as run_id, tempfile.TemporaryDirectory() as scratch:
-            for key, value in metrics.items():
-                registry.client.log_metric(run_id, key, value)
             registry.client.log_dict(run_id, project.recipe.model_dump(mode="json"), "recipe.json")
             registry.client.log_artifacts(run_id, str(_save_model(Path(scratch), project.root, manifest)), _ARTIFACT)
             number = registry.add_version(name, run_id, _ARTIFACT, labels)
@@ -85,7 +98,7 @@ def _digest(bundle: Bundle, project: Project) -> str:
 
 def _same_version(registry: Registry, project: Project, labels: Mapping[str, str]) -> int | None:
     name, wanted = project.recipe.promotion.name, labels["system_digest"]
-    versions = {int(version.version): version.tags for version in registry.versions(name)}
+    versions = {int(version.version): version.tags for version in registry.versions(name) if registry.is_whole(version)}
     if found := next((number for number, tags in versions.items() if tags.get("system_digest") == wanted), None):
         return found
     # An earlier release hashed fewer fields, and absolute paths. So a version with the same data is hashed anew.
@@ -119,32 +132,45 @@ def _save_model(scratch: Path, root: Path, manifest: Manifest) -> Path:
 
 def fetch_system(registry: Registry, registered: Registered, project: Project) -> Bundle:
     """The version's files, downloaded into the project's stores once."""
-    run_id = registry.client.get_model_version(registered.name, str(registered.version)).run_id
+    version = registry.version(registered.name, registered.version)
+    if version is None or registry.run_of(version) is None:
+        raise DeletedError(
+            f"Version {registered.version} of `{registered.name}`, or its run, was deleted in MLflow. `ror run` "
+            "registers the project's system again, and `ror promote --force` or `ror rollback` replaces a champion."
+        )
+    run_id = version.run_id
     folder = project.stores.root / "systems" / digest(run_id)[:16]
     if not folder.exists():
         with atomic_folder(folder) as draft:
             fetched = registry.client.download_artifacts(run_id, f"{_ARTIFACT}/data/{_BUNDLE}", str(draft))
             Path(fetched).rename(draft / _BUNDLE)
-    return open_bundle(folder / _BUNDLE)
+    bundle = open_bundle(folder / _BUNDLE)
+    if not (file := project.recipe.facts.file):
+        return bundle
+    # The user's own facts are about this project's videos, and so no part of a stored system.
+    system = bundle.manifest.system
+    facts = system.facts.model_copy(update={"file": project.root / file.expanduser()})
+    return replace(bundle, manifest=replace(bundle.manifest, system=system.model_copy(update={"facts": facts})))
 
 
 def fetch_champion(project: Project) -> Bundle:
     name = project.recipe.promotion.name
-    with Registry(project.mlflow) as registry:
-        version = champion_version(registry, name)
-        if version is None:
-            raise RorError(f"`{name}` has no champion yet. Run `ror promote` first.")
-        return fetch_system(registry, Registered(name, version), project)
+    if is_on_a_server() or (project.mlflow / "mlflow.db").exists():
+        with Registry(project.mlflow) as registry:
+            if version := champion_version(registry, name):
+                return fetch_system(registry, Registered(name, version), project)
+    raise NoChampionError(f"`{name}` has no champion yet. Run `ror promote` first.")
 
 
 def open_bundle(folder: Path) -> Bundle:
+    home = next((parent for parent in folder.resolve().parents if (parent / CONFIG_FILE).is_file()), None)
     try:
-        manifest = _MANIFEST_CODEC.validate_json((folder / _MANIFEST).read_bytes())
-    except ValidationError:
+        stored = from_json((folder / _MANIFEST).read_bytes())
+        manifest = _MANIFEST_CODEC.validate_python(upgraded(stored, home), context=STORED)
+    except (ValueError, KeyError, TypeError):
         manifest = None
     if manifest is None or manifest.format > FORMAT:
         raise RorError(f"{folder / _MANIFEST} is damaged, or was written by a newer release. Upgrade reason-or-recite.")
-    if home := next((parent for parent in folder.resolve().parents if (parent / CONFIG_FILE).is_file()), None):
-        old = Path(manifest.project) if manifest.project else former_root(manifest.system, home)
-        manifest = replace(manifest, system=relocated(manifest.system, old, home, only_found=True))
+    if home and manifest.project:
+        manifest = replace(manifest, system=relocated(manifest.system, Path(manifest.project), home, only_found=True))
     return Bundle(folder, manifest)

@@ -18,7 +18,8 @@ from ror_assets.files import atomic_file, write_text
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities.model_registry import ModelVersion
+    from mlflow.entities import Run
+    from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 EXPERIMENT = "reason-or-recite"
 
@@ -97,6 +98,38 @@ class Registry:
             with redirect_stdout(sys.stderr):
                 self.client.set_terminated(run_id, status)
 
+    def model(self, name: str) -> "RegisteredModel | None":
+        with _unless_deleted():
+            return self.client.get_registered_model(name)
+        return None
+
+    def version(self, name: str, number: int) -> "ModelVersion | None":
+        with _unless_deleted():
+            return self.client.get_model_version(name, str(number))
+        return None
+
+    def run_of(self, version: "ModelVersion") -> "Run | None":
+        """The run that holds its files. A deleted one keeps them until `mlflow gc`, and then there is none."""
+        with _unless_deleted():
+            return self.client.get_run(version.run_id) if version.run_id else None
+        return None
+
+    def is_whole(self, version: "ModelVersion | None") -> bool:
+        """Whether neither it nor its run has been deleted."""
+        run = version and self.run_of(version)
+        return bool(run and run.info.lifecycle_stage == "active")
+
+    def runs(self, name: str) -> list["Run"]:
+        """The runs of this name, with those that were deleted. It must hold no quote."""
+        from mlflow.entities import ViewType
+
+        found, token = [], None
+        while True:
+            query = f"attributes.run_name = '{name}'"
+            found += (page := self.client.search_runs([self.experiment_id], query, ViewType.ALL, page_token=token))
+            if not (token := page.token):
+                return found
+
     def versions(self, name: str) -> list["ModelVersion"]:
         """The versions of a registered model, oldest first."""
         found, token = [], None
@@ -129,6 +162,21 @@ class Registry:
         if self._database and artifacts and experiment.artifact_location != artifacts:
             _relocate(self._database, experiment.artifact_location, artifacts)
         return experiment.experiment_id
+
+
+@contextmanager
+def _unless_deleted() -> Iterator[None]:
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+
+
+def is_on_a_server() -> bool:
+    return bool(os.environ.get("MLFLOW_TRACKING_URI"))
 
 
 def local_identity(folder: Path) -> str | None:

@@ -5,12 +5,14 @@ import socket
 import subprocess
 import sys
 import time
+from itertools import count
+from types import SimpleNamespace
 
 import dagster as dg
 import httpx
 import pytest
 
-from ror_assets.defs.automation import settled
+from ror_assets.defs.automation import sensors_for, settled
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.instance import close_runs_of_a_dead_ui, open_instance, ui_lock
 from ror_assets.defs.lineage.sources import listing
@@ -25,6 +27,25 @@ def test_a_sensor_waits_until_a_file_has_stopped_growing_and_fires_once():
         ready, cursor = settled({"clip.mp4": (size, 0)}, cursor, now, wait=30)
         fired += [now] * ready
     assert fired == [50, 130]
+
+
+def test_a_sensor_starts_a_run_again_that_failed_before_any_step_did(tmp_path, monkeypatch):
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips" / "a.mp4").touch()
+    project = load_project(configure(tmp_path, recipe="cpu", incident_videos="clips"))
+    (sensor,) = (one for one in sensors_for(project) if one.name == "new_clips")
+    monkeypatch.setattr("ror_assets.defs.automation.time", SimpleNamespace(time=count(step=60).__next__))
+    cursor, started = None, []
+    with open_instance(project) as instance:
+        assert instance.run_monitoring_start_timeout_seconds == 900
+        for _ in range(6):
+            result = sensor(dg.build_sensor_context(instance=instance, cursor=cursor))
+            cursor = result.cursor
+            started.append(len(result.run_requests or ()))
+            for request in result.run_requests or ():
+                run = instance.add_run(dg.DagsterRun("incident_reports_job", tags=request.tags))
+                instance.report_run_failed(run, "Run timed out.")
+    assert started == [0, 1, 1, 1, 0, 0]
 
 
 def test_a_project_inside_the_folder_it_reads_does_not_see_its_own_results(tmp_path):

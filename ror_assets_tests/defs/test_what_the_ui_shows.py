@@ -11,7 +11,9 @@ from dagster._core.loader import LoadingContextForTest
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.data import splitting
 from ror_assets.defs.instance import open_instance
+from ror_assets.defs.promoting import roll_back_system
 from ror_assets.project.config import load_project
+from ror_assets.registry.champions import move_alias
 from ror_assets.registry.history import DatedScore
 from ror_assets.registry.tracking import Registry
 from ror_assets.tables import write_records
@@ -98,15 +100,33 @@ def test_the_checks_of_a_deleted_table_fail(start, make):
     assert set(ui.checks("splits").values()) == {"SUCCEEDED"}
 
 
-def test_a_champion_that_was_rolled_back_is_withheld(done, ror, monkeypatch):
+def test_dagster_and_the_decision_file_follow_the_champion_wherever_it_is_moved(done, ror, monkeypatch):
+    def shown():
+        decision = json.loads((done / "out" / "promotion.json").read_text())
+        return ui.metadata("champion")["outcome"], ui.metadata("champion")["champion"], decision["after"]
+
+    def look():
+        ui.definitions.resolve_sensor_def("champion_moved")(dg.build_sensor_context(instance=ui.instance))
+
     monkeypatch.setattr("ror_assets.defs.resources.Models", ScriptedModels)
     assert ror("promote", "--force", "-p", done).code == 0
-    ui = Ui(done)
+    ui, registry, name = Ui(done), Registry(done / "mlflow"), "reason-or-recite"
+    assert shown()[1:] == ("version 1", 1)
+    assert "champion" not in ui.unsynced()
+    move_alias(registry, name, None)
+    look()
+    assert shown() == ("rolled back", "none", None)
     assert ui.materialise("champion").success
-    assert (ui.metadata("champion")["outcome"], ui.metadata("champion")["champion"]) == ("unchanged", "version 1")
-    ror("rollback", "-p", done)
-    assert ui.materialise("champion").success
-    assert (ui.metadata("champion")["outcome"], ui.metadata("champion")["champion"]) == ("withheld", "none")
+    assert shown() == ("withheld", "none", None)
+    move_alias(registry, name, 1)
+    look()
+    assert shown() == ("promoted", "version 1", 1)
+    roll_back_system(load_project(done))
+    assert shown() == ("rolled back", "none", None)
+
+    registry.client.delete_model_version(name, "1")
+    assert json.loads(ror("promote", "--force", "--json", "-p", done).out)["after"] == 2
+    assert shown()[1:] == ("version 2", 2)
 
 
 def test_a_skipped_file_and_a_duplicate_warn_on_the_run_and_the_asset(start, make):
@@ -136,10 +156,17 @@ def test_the_history_shows_the_latest_score_and_the_scoreboard_every_system(done
     assert history["preview shows"] == "the last 40 of 51 rows, newest first"
     assert [row.data["system"] for row in board["preview"].records] == list(table(done, "scoreboard").system)
     assert len(board["preview"].records) > 8
+    assert len(board["preview"].schema.columns) == 6
+    whole = board["its top row, with every column"].records
+    assert [row.data["column"] for row in whole] == list(table(done, "scoreboard"))
+
+    (done / "tables" / "score_history.parquet").unlink()
+    run_scripted(done, "score_history")
+    assert len(table(done, "score_history")) == 51
 
     registry = Registry(done / "mlflow")
     (version,) = registry.versions("reason-or-recite")
-    assert [one.step for one in registry.client.get_metric_history(version.run_id, "rescored/mean")] == [0]
+    assert [one.step for one in registry.client.get_metric_history(version.run_id, "rescored/mean")] == [0, 0]
     blind = table(done, "scoreboard").set_index("system").leaderboard_mean["blind"]
     assert f"{blind:.3f} for the blind baseline" in version.description
     assert {"score", "base_score", "blind_score"} <= version.tags.keys()

@@ -1,4 +1,4 @@
-"""Promotion on a real MLflow registry. Each adapter is a file that lists the questions its system gets right."""
+"""Promotion on a real MLflow registry."""
 
 import json
 from dataclasses import replace
@@ -10,85 +10,17 @@ from zipfile import ZipFile
 import pytest
 
 from ror_assets.errors import RorError
-from ror_assets.project.config import create_project
-from ror_assets.reasoning.records import Calibration, Route
-from ror_assets.reasoning.system import Specialist, System
-from ror_assets.registry.contest import Bench, challenge
+from ror_assets.registry.contest import challenge
+from ror_assets.registry.gate import against_champion, level
 from ror_assets.registry.history import rescore
-from ror_assets.registry.promotion import approve, champion_version, decisions, force, reconsider, roll_back
-from ror_assets.registry.systems import Registered, register_system
-from ror_assets.registry.tracking import Registry
+from ror_assets.registry.promotion import approve, attempt_number, decisions, force, reconsider, roll_back
+from ror_assets.registry.systems import Registered
 from ror_assets.scoring.tar import score_answers
 from ror_assets.vlm import backends
 from ror_assets_tests.overlap import Overlap
-from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
+from ror_assets_tests.registry.team import ITEMS, REPLIES, VIDEOS, scripted_backend
+from ror_assets_tests.scripted import make_clip
 from ror_assets_tests.video_files import write_video
-
-VIDEOS = [f"clips/{number}.mp4" for number in range(16)]
-ITEMS = [
-    item
-    for video in VIDEOS
-    for item in (
-        make_item("bcq", "Does a car stop?", "Yes", video),
-        make_item("mcq", "What stops?", "A", video, ("A car", "A bus")),
-        make_item("open_qa", "What happens?", "A car stops.", video),
-    )
-]
-REPLIES = {"Does a car": ("No", "Yes"), "What stops": ("B", "A"), "What happens": ("Rain falls.", "A car stops.")}
-
-
-def scripted_backend(settings, stores, adapter):
-    skills = (adapter / "skills").read_text() if adapter else ""
-
-    def reply(clip, request):
-        return next(replies[start in skills] for start, replies in REPLIES.items() if start in request.prompt)
-
-    return ScriptedModel(reply, identity=skills)
-
-
-class Team:
-    def __init__(self, folder, name):
-        self.project = create_project(folder, "cpu", {"promotion": {"name": name}})
-        self.name = name
-
-    def register(self, *skills, seen=()):
-        recipe, adapter = self.project.recipe, Path("adapters") / str(len(self.registry.versions(self.name)))
-        (self.project.root / adapter).mkdir(parents=True)
-        (self.project.root / adapter / "skills").write_text(json.dumps(skills))
-        system = System(
-            frames=recipe.frames,
-            specialists=(Specialist(name="recite", model=recipe.models["vlm"], target="answer", adapter=adapter),),
-            judge_model=recipe.models["vlm"],
-            judge=recipe.judge,
-            routes=tuple(Route(task, 1, "recite", None) for task in ("bcq", "mcq", "open_qa")),
-            calibration=Calibration(),
-        )
-        return register_system(self.registry, self.project, system, dict(seen), {}, {"recipe": "cpu"})
-
-    @property
-    def bench(self):
-        return Bench(self.project, ITEMS, {video: make_clip(video) for video in VIDEOS}, Overlap())
-
-    def challenge(self, *skills, seen=()):
-        base = score_answers("base", "holdout", ITEMS, {}, Overlap())
-        return challenge(self.registry, self.register(*skills, seen=seen), self.bench, base)
-
-    @property
-    def champion(self):
-        return champion_version(self.registry, self.name)
-
-
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    return Registry(tmp_path_factory.mktemp("mlflow"))
-
-
-@pytest.fixture
-def team(registry, tmp_path, monkeypatch):
-    monkeypatch.setattr(backends, "backend_for", scripted_backend)
-    made = Team(tmp_path / "project", tmp_path.name)
-    made.registry = registry
-    return made
 
 
 def test_a_better_system_is_promoted_an_equal_one_refused_and_moves_roll_back(team):
@@ -154,6 +86,28 @@ def test_a_system_that_loses_to_blind_waits_for_a_person_and_its_record_says_so(
     assert rival.startswith("Against version 1: +0.6667 (16 videos")
     assert unseeing.startswith("Against the blind baseline: +0.3333")
     assert unseeing.endswith("a sure lead.")
+
+
+def test_the_gate_asks_more_of_each_further_challenger_on_one_holdout(team):
+    def scores(right):
+        answers = {item.item_id: item.answer for item in ITEMS if item.video_id in VIDEOS[:right]}
+        return score_answers("judged", "holdout", ITEMS, answers, Overlap())
+
+    # A lead on 7 videos of 16 has p = 2 / 2**7.
+    rulings = [against_champion(scores(0), scores(7), 1000, 0, attempt) for attempt in (1, 2, 3)]
+    assert [ruling.passed for ruling in rulings] == [True, True, False]
+    assert "challenge 3 on these videos" in rulings[2].reason
+    assert against_champion(scores(0), scores(16), 1000, 0, attempt=40).passed
+    assert sum(level(attempt) / 2 for attempt in range(1, 10_000)) < 0.05
+
+    team.challenge("Does a car")
+    used = team.challenge("What stops").holdout
+    team.challenge("What happens")
+    team.registry.client.delete_model_version(team.name, "2")
+    fresh = [f"new {number}" for number in range(48)]
+    attempts = [attempt_number(team.registry, team.name, 4, 1, videos) for videos in (used, [*used, *fresh], fresh)]
+    assert attempts == [3, 2, 1]
+    assert attempt_number(team.registry, team.name, 3, 1, used) == 2
 
 
 def test_rescoring_keeps_one_row_for_each_version_and_date(team):

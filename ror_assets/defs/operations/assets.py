@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
 import dagster as dg
 
@@ -12,7 +13,8 @@ from ror_assets.defs.declaring import ON_REQUEST, on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.metadata import PREVIEW
-from ror_assets.defs.resources import Mlflow, Models, Tables, registry_state
+from ror_assets.defs.operations.observing import DECISION_FILE, registration_state, shown_of
+from ror_assets.defs.resources import Mlflow, Models, Tables
 from ror_assets.defs.training.views import Trained, casebook, rounds
 from ror_assets.errors import RorError
 from ror_assets.files import write_json
@@ -26,9 +28,7 @@ from ror_assets.registry.history import DatedScore, latest_scores, rescore
 from ror_assets.registry.systems import Registered, register_system
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.tar import summarise
-from ror_assets.tables import read_records
-
-DECISION_FILE = "promotion.json"
+from ror_assets.tables import read_records, write_records
 
 
 def _never_fresh(project: Project) -> object:
@@ -46,7 +46,7 @@ def definitions(project: Project) -> Iterator[object]:
         code_version=version(project, method, recipe.answers_from_facts and (recipe.facts, recipe.perception)),
         kinds={"mlflow"},
     )
-    @skip_if_fresh(state=registry_state)
+    @skip_if_fresh(state=registration_state)
     def registered_system(context: dg.AssetExecutionContext, tables: Tables, registry: Mlflow) -> dg.MaterializeResult:
         """The adapters, the recipe, the routing table and the judge's calibration, as one version in MLflow."""
         trained = {name: row for name in recipe.contenders for row in tables.read(f"{name}_adapter", Trained)}
@@ -84,7 +84,7 @@ def definitions(project: Project) -> Iterator[object]:
     ) -> dg.MaterializeResult:
         """Moves MLflow's `champion` alias to the registered system, if it is better on videos that it has not seen.
 
-        A system that was rolled back, or that loses to the blind baseline, is withheld: only `ror promote` promotes it.
+        It withholds one that a person took away, or that loses to the blind baseline: only `ror promote` promotes it.
         """
         if (base := read_stamp(project, "base_candidates")) and base.metadata.get("failed requests"):
             raise RorError("Some requests to the untuned base failed, which would flatter its challenger. Run again.")
@@ -94,22 +94,20 @@ def definitions(project: Project) -> Iterator[object]:
             baselines = _scores_of(tables, "base"), _scores_of(tables, "blind")
             decision = challenge(opened, registered[0], _bench(tables, models), *baselines)
         write_json(tables.output(project.out / DECISION_FILE), decision)
-        shown: dict[str, str | int] = {"outcome": decision.outcome, "reason": decision.reason}
-        shown["holdout uses"] = decision.holdout_uses
-        shown |= {"champion": f"version {decision.after}" if decision.after else "none", "how sure": decision.sureness}
         if decision.warning:
             context.log.warning(decision.warning)
-            shown["warnings"] = decision.warning
-        return dg.MaterializeResult(metadata=shown)
+        return dg.MaterializeResult(metadata=shown_of(decision))
 
     @dg.asset(deps=["subsets", *windows], **on_gpu(tags=ON_REQUEST))
     @skip_if_fresh(state=_never_fresh)
     def score_history(tables: Tables, models: Models, registry: Mlflow) -> dg.MaterializeResult:
         """The champion and recent versions scored on today's holdout: one row for each version and date."""
-        path, remedy = project.table("score_history"), "Restore it, or delete it to start the history afresh."
-        earlier = read_records(path, DatedScore, remedy) if path.exists() else []
+        remedy = "Restore it, or delete it and tables/score_history.parquet to start the history afresh."
+        kept = next(filter(Path.exists, (project.score_history, project.table("score_history"))), None)
+        earlier = read_records(kept, DatedScore, remedy) if kept else []
         with registry.open() as opened:
             history = rescore(opened, _bench(tables, models), earlier, datetime.now(UTC).date())
+        write_records(project.score_history, DatedScore, history)
         tables.write(DatedScore, history)
         # The Plots tab draws each number of the metadata over time.
         return dg.MaterializeResult(metadata={**latest_scores(history), PREVIEW: "last rows"})
