@@ -23,6 +23,24 @@ recipe says nothing. A setting marked *speed* changes no result, so changing it 
 """
 
 
+_MOST_NEEDED = (
+    "annotations",
+    "videos",
+    "test",
+    "incident_videos",
+    "models.NAME.name",
+    "models.NAME.server.url",
+    "frames.count",
+    "frames.size",
+    "specialists.NAME.training.epochs",
+    "facts.file",
+    "incidents.threshold",
+    "cameras.NAME.source",
+    "cameras.NAME.time_zone",
+    "seed",
+)
+
+
 def _section_in(hint: Any) -> tuple[type[Section], str] | None:
     """The section that a field holds, and what follows the field's name in a path to it."""
     if isinstance(hint, type) and issubclass(hint, Section):
@@ -48,11 +66,13 @@ def _rows(kind: type[Section], above: str = "") -> Iterator[str]:
 
 
 def page() -> str:
-    tables = {"Your files": list(_rows(Inputs))}
-    for row in _rows(Recipe):
-        first = row.split("`")[1].split(".")[0]
-        is_section = _section_in(Recipe.model_fields[first].annotation)
-        tables.setdefault(f"`{first}`" if is_section else "The whole recipe", []).append(row)
+    rows = {row.split("`")[1]: row for kind in (Inputs, Recipe) for row in _rows(kind)}
+    tables = {"What most projects set": [rows.pop(name) for name in _MOST_NEEDED]}
+    for name, row in rows.items():
+        first = name.split(".")[0]
+        owner = Inputs if first in Inputs.model_fields else Recipe
+        plain = "Your files" if owner is Inputs else "The whole recipe"
+        tables.setdefault(f"`{first}`" if _section_in(owner.model_fields[first].annotation) else plain, []).append(row)
     header = "| Setting | Default | Meaning |\n|---|---|---|\n"
     return _OPENING + "".join(f"\n## {title}\n\n{header}" + "\n".join(rows) + "\n" for title, rows in tables.items())
 

@@ -1,3 +1,4 @@
+import pkgutil
 import re
 from pathlib import Path
 
@@ -35,3 +36,34 @@ def test_yaml_examples_are_valid_settings(page, tmp_path):
         values = yaml.safe_load(example)
         recipe = values.pop("extends", "cpu")
         assert load_project(configure(tmp_path / str(number), **{"recipe": recipe} | values)).recipe.specialists
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ror_assets:open_project",
+        "ror_assets:report",
+        "ror_assets:evaluate",
+        "ror_assets.boards:Board",
+        "ror_assets.boards:task",
+        "ror_assets.defs.build:definitions_for",
+        "ror_assets.defs.definitions",
+        "ror_assets.defs.freshness:skip_if_fresh",
+        "ror_assets.defs.resources:ProjectResource",
+        "ror_assets.defs.resources:Tables",
+        "ror_assets.project.config:load_project",
+        "ror_assets.registry.pyfunc:_load_pyfunc",
+        "ror_assets.sample.dataset:write_sample",
+    ],
+)
+def test_the_names_that_released_docs_show_are_where_they_were(name):
+    assert pkgutil.resolve_name(name)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_imports_that_a_page_shows_work(page):
+    text = page.read_text(encoding="utf-8")
+    lines = re.findall(r"^from (ror_assets[\w.]*) import (.+)", text, re.M)
+    imported = [f"{module}.{name.strip()}" for module, names in lines for name in names.split(",")]
+    named = re.findall(r"`(ror_assets(?:\.\w+)+)", text)
+    assert all(pkgutil.resolve_name(name) is not None for name in (*imported, *named))

@@ -13,6 +13,7 @@ from ror_assets.defs.instance import FROM_COMMAND_LINE, close_killed_runs, close
 from ror_assets.defs.lineage.graph import Graph, Node
 from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
 from ror_assets.defs.lineage.upgrades import retraining_warnings
+from ror_assets.defs.operations.observing import observe_champion
 from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_space
 from ror_assets.files import digest
 from ror_assets.progress import console, notice
@@ -55,6 +56,8 @@ def bring_up_to_date(
             # This process holds the run lock, so any earlier run from the command line that never ended was killed.
             close_killed_runs(opened, _tags(project))
             close_runs_of_a_dead_ui(opened, project)
+            if any(node.name == "registered_system" for node in needed):
+                observe_champion(project, opened)
             stale = stale_assets(declared, needed, opened)
             runs = [
                 _execute(declared, part, opened, resources) for part in _videos_first(declared.graph, stale) if part

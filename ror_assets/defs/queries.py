@@ -4,7 +4,6 @@ The shipped files come first, then those in the project's own folder of that nam
 """
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -46,9 +45,8 @@ def query_assets(project: Project, assets: Mapping[str, Node]) -> Iterator[dg.As
 def _own_query(path: Path, known: list[str]) -> tuple[str, list[str]]:
     if not re.fullmatch("[a-z][a-z0-9_]*", path.stem):
         raise RorError(f"{path} gives its name to an asset. Rename it with small letters, digits and _ only.")
-    content = path.read_bytes()
     try:
-        query = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+        query = path.read_text(encoding="utf-8-sig")
         statements = [
             one for one in sqlglot.parse(query, dialect="duckdb") if one and not isinstance(one, exp.Semicolon)
         ]
