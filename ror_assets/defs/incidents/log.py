@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 import dagster as dg
@@ -15,6 +16,7 @@ from ror_assets.incidents.log.findings import Findings
 from ror_assets.incidents.log.footage import keep_evidence
 from ror_assets.incidents.log.intake import take_in
 from ror_assets.incidents.log.reporting import EventRow, event_row
+from ror_assets.incidents.log.retention import Rules, prune
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.recordings.links import Link
 from ror_assets.incidents.recordings.origins import Cameras
@@ -29,14 +31,18 @@ _FOUND_BY = ["incident_events", "incident_reports"]
 
 def log_state(project: Project) -> object:
     """For `skip_if_fresh`. People and `ror watch` change the log between runs, and runs write it too."""
-    return IncidentLog(project.root).state()
+    state = IncidentLog(project.root).state()
+    # Evidence grows old while nothing else changes.
+    return (*state, date.today().isoformat()) if Rules.of(project.recipe.incidents.log) else state
 
 
 def definitions(project: Project) -> Iterator[object]:
     settings, second_look = project.recipe.incidents.log, project.recipe.incidents.reports.second_look
-    cameras = Cameras.of(project)
+    cameras, retention = Cameras.of(project), Rules.of(settings)
 
-    @dg.asset(deps=_FOUND_BY, kinds={"sqlite"}, code_version=version(project, cameras.naming, settings.read_clocks))
+    @dg.asset(
+        deps=_FOUND_BY, kinds={"sqlite"}, code_version=version(project, cameras.naming, settings.read_clocks, retention)
+    )
     @skip_if_fresh(state=log_state)
     def incident_log(tables: Tables) -> dg.MaterializeResult:
         """Every event with its id, camera, time, evidence and status. What people have entered is never changed."""
@@ -62,6 +68,8 @@ def definitions(project: Project) -> Iterator[object]:
         log, read_clock = IncidentLog(project.root), time_on_screen if settings.read_clocks else None
         take_in(log, findings, cameras, read_clock)
         back_up(log)
+        if retention:
+            prune(log, retention)
         keep_evidence(log)
         with log.open() as transaction:
             entries = transaction.entries()

@@ -43,7 +43,8 @@ class Heard:
 class Bookmark:
     """How far a file in a recorder's folder has been watched."""
 
-    size: int
+    state: str
+    """Its size and time when it was last read to its very end."""
     opening: str = ""
     """A hash of its first frame, which stays while it grows and not when it is overwritten."""
     started: float = 0
@@ -51,7 +52,7 @@ class Bookmark:
     settled: float = 0
     """Every event before this second of it is in the log."""
     is_done: bool = False
-    """At this size it need not be read again, even to lead into the next file."""
+    """In this state it need not be read again, even to lead into the next file."""
 
 
 @dataclass(frozen=True)

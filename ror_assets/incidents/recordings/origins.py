@@ -1,6 +1,6 @@
 """What a project's settings make of a file: its camera, that camera's clock, and what is looked for in it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timezone
 from pathlib import Path
@@ -32,12 +32,9 @@ class Cameras:
 
     @classmethod
     def of(cls, project: Project) -> Self:
-        inputs, known = project.inputs, list(situations())
-        cameras = getattr(inputs, "cameras", {})
+        inputs, cameras = project.inputs, project.inputs.cameras
         for name, camera in cameras.items():
-            for event in (event for event in camera.events if event not in known):
-                place = f"{project.root / CONFIG_FILE}: cameras.{name}.events"
-                raise RorError(f"{place}: `{event}` is no situation. {suggest(event, known)}")
+            check_events(camera.events, f"{project.root / CONFIG_FILE}: cameras.{name}.events")
         folders = {
             (project.root / Path(camera.source).expanduser()).resolve(): name
             for name, camera in cameras.items()
@@ -73,6 +70,12 @@ class Cameras:
         setup = self.setup(self.id_of(path))
         chosen = (self.kinds[place] for place in (path, *path.parents) if place in self.kinds)
         return CameraSetup(**vars(setup) | {"kind": next(chosen, setup.kind)})
+
+
+def check_events(events: Iterable[str], place: str) -> None:
+    for event in events:
+        if event not in situations():
+            raise RorError(f"{place}: `{event}` is no situation. {suggest(str(event), list(situations()))}")
 
 
 def on_clock(moment: datetime, zone: str | None) -> datetime:

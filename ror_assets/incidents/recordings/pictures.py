@@ -10,14 +10,14 @@ from ror_assets.video.records import Video
 
 Pictures = NDArray[np.int16]
 
-_SIZE = (96, 54)
+SIZE = (96, 54)
 # In levels of 255. Encoding a frame again stays below both; a road user that has moved passes the second.
 _MOST_NOISE, _CHANGED = 4.0, 40
 _MOST_CHANGED_SHARE = 0.001
 
 
 def pictures(video: Video, frames: Sequence[int]) -> Pictures:
-    return np.array(list(stream_images(video, frames, *_SIZE)), np.int16)
+    return np.array(list(stream_images(video, frames, *SIZE)), np.int16)
 
 
 def distance(a: Pictures, b: Pictures) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Where one file begins on the clock of another. A name gives that to a second, and the pictures to a frame."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +19,7 @@ CLOCK_ERROR = 2.0
 # Raise this when the same files would get another seam.
 _VERSION = 1
 _LONGEST_UNTIMED_OVERLAP = 3.0
-_FRAMES_BESIDE = 5
+FRAMES_BESIDE = 5
 # Across a true cut the picture changes as much as between other frames, and a new keyframe adds its own noise.
 _MOST_STEP_RATIO, _KEYFRAME_NOISE = 2.0, 3.0
 # An overlap must fit clearly better than a plain cut: in a still scene every frame fits.
@@ -44,19 +45,27 @@ def seam(first: Video, second: Video, by_clock: float | None, store: Path | None
 
 
 def _measure(first: Video, second: Video, by_clock: float | None) -> float | None:
-    times = timeline_of(first).times
-    earliest = first.duration - _LONGEST_UNTIMED_OVERLAP if by_clock is None else by_clock - CLOCK_ERROR
-    latest = first.duration if by_clock is None else by_clock + CLOCK_ERROR
-    start = max(min(int(np.searchsorted(times, earliest)), len(times) - _FRAMES_BESIDE), 0)
-    before = pictures(first, range(start, max(int(np.searchsorted(times, latest)), start + 1)))
-    after = pictures(second, range(min(_FRAMES_BESIDE, second.frame_count)))
+    times, (earliest, latest) = timeline_of(first).times, searched(first.duration, by_clock)
+    start = max(min(int(np.searchsorted(times, earliest)), len(times) - FRAMES_BESIDE), 0)
+    frames = range(start, max(int(np.searchsorted(times, latest)), start + 1))
+    before, after = pictures(first, frames), pictures(second, range(min(FRAMES_BESIDE, second.frame_count)))
+    return seam_in(before, times[start:].tolist(), first.duration if latest >= first.duration else None, after)
+
+
+def searched(duration: float, by_clock: float | None) -> tuple[float, float]:
+    """The seconds of a file in which the next may begin."""
+    if by_clock is None:
+        return duration - _LONGEST_UNTIMED_OVERLAP, duration
+    return by_clock - CLOCK_ERROR, by_clock + CLOCK_ERROR
+
+
+def seam_in(before: Pictures, times: Sequence[float], end: float | None, after: Pictures) -> float | None:
+    """`before` is the searched part of one file and `after` opens the next. `end` is the first's, if it is searched."""
     distances = distance(before, after[0])
     nearest = int(distances.argmin())
-    overlaps = is_same(before[nearest], after[0])
-    may_follow = latest >= first.duration
-    if overlaps and not (may_follow and distances[nearest] > _CLEARLY_BETTER * distances[-1]):
-        return float(times[start + nearest])
-    return first.duration if may_follow and _goes_on(before[-_FRAMES_BESIDE:], after) else None
+    if is_same(before[nearest], after[0]) and (end is None or distances[nearest] <= _CLEARLY_BETTER * distances[-1]):
+        return times[nearest]
+    return end if _goes_on(before[-FRAMES_BESIDE:], after) else None
 
 
 def _goes_on(before: Pictures, after: Pictures) -> bool:
