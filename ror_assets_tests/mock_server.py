@@ -26,7 +26,7 @@ class Call:
 
     @property
     def parts(self):
-        content = self.body["messages"][0]["content"]
+        content = next(message["content"] for message in self.body["messages"] if message["role"] == "user")
         return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
     @property
@@ -94,6 +94,9 @@ class MockServer:
         self.reply = reply or (lambda call: json.dumps(fitting(call.schema)) if call.schema else "A car drives on.")
         self.pick, self.ignores, self.key, self.model, self.owner = pick, set(ignores), key, model, owner
         self.calls, self.probes, self.adapters, self.loads = [], [], {}, 0
+        self.trusts_video = True
+        self.context = math.inf
+        """The tokens of a prompt that it keeps. It drops the rest without a word."""
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.mock = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
@@ -119,6 +122,8 @@ class MockServer:
             return Raw(body="Success")
         if path != "/v1/chat/completions":
             return Raw(404, {"detail": "Not Found"})
+        if "media_io_kwargs" in body and not self.trusts_video:
+            return Raw(400, "Per-request media_io_kwargs are disabled. Start it with --trust-request-mm-kwargs.")
         call = Call(body, headers)
         said = self._probe(call) if call.prompt == PROBE else self._script(call)
         return said if isinstance(said, Raw) else Raw(body=self._completion(call, said))
@@ -145,7 +150,8 @@ class MockServer:
         choice["logprobs"] = None
         if said.tokens and call.body.get("logprobs") and "logprobs" not in self.ignores:
             choice["logprobs"] = {"content": [_token(chances) for chances in said.tokens]}
-        usage = {"prompt_tokens": self._prompt_tokens(call), "completion_tokens": 1 + _count(said.text or "")}
+        read = min(self._prompt_tokens(call), self.context)
+        usage = {"prompt_tokens": read, "completion_tokens": 1 + _count(said.text or "")}
         return {"object": "chat.completion", "model": call.body["model"], "choices": [choice], "usage": usage}
 
     def _prompt_tokens(self, call):

@@ -59,10 +59,11 @@ def body_for(
         prompt = render("vlm/server/prompts/begin.jinja", prompt=prompt, start=words)
     prompt = _as_text(f"{footage.facts}\n\n{prompt}" if footage.facts else prompt)
     content = [*footage.parts, {"type": "text", "text": prompt}] if footage.parts else prompt
+    system = [{"role": "system", "content": _as_text(footage.system)}] if footage.system else []
     unplanned_thinking = settings.thinking == "always" and not request.thinking
     body: dict[str, Any] = {
         "model": route.model,
-        "messages": [{"role": "user", "content": content}],
+        "messages": [*system, {"role": "user", "content": content}],
         dialect.token_limit: request.max_tokens + (settings.thinking_tokens if unplanned_thinking else 0),
         "temperature": request.temperature,
         **dialect.plain_sampling,

@@ -9,12 +9,11 @@ from urllib.parse import urlsplit
 
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.vlm.server.adapters import adapter_route, base_route
-from ror_assets.vlm.server.connection import Connection, ServerError
+from ror_assets.vlm.server.connection import Connection, ServerError, impatient
 from ror_assets.vlm.server.dialects import DIALECTS, dialect_for
 from ror_assets.vlm.server.fidelity import require_vision_weights, video_prompt_mismatch
 from ror_assets.vlm.server.probes import NO_THINKING_WITH_SCHEMA, Prober
 
-_LONGEST_WAIT = 120
 _NAMES_SHOWN = 8
 
 
@@ -31,16 +30,9 @@ def check_server(settings: ModelSettings, frames: bool = True, adapter: Path | N
     """Try what a run would ask of the server, with a few tiny requests. `frames` is False for text-only roles."""
     if settings.server is None:
         return []
-    impatient = settings.server.model_copy(
-        update={
-            "retries": min(settings.server.retries, 1),
-            "timeout": min(settings.server.timeout, _LONGEST_WAIT),
-            "rate_limit_wait": min(settings.server.rate_limit_wait, _LONGEST_WAIT),
-        }
-    )
     try:
-        with closing(Connection(impatient)) as connection:
-            return list(_diagnoses(connection, impatient.served_name or settings.name, frames, adapter))
+        with closing(Connection(impatient(settings.server, retries=1))) as connection:
+            return list(_diagnoses(connection, settings.server.served_name or settings.name, frames, adapter))
     except ServerError as error:
         return [Diagnosis("error", "connection", error.problem, error.fix)]
 

@@ -5,10 +5,12 @@ import textwrap
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import openai
 from pydantic import ValidationError
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_incrementing
 
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
@@ -17,9 +19,11 @@ from ror_assets.vlm.server.completions import Completion, ModelList, ServedModel
 from ror_assets.vlm.server.refusals import refused_fields
 
 _CONNECT_SECONDS = 10
+_PROBE_SECONDS = 120
 _EMPTY_PAUSE_SECONDS = 0.25
 # Most limits are by the minute, and the client's own retries are over in a few seconds.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 15, 60
+_UNTRUSTED = "--trust-request-mm-kwargs"
 _REFUSALS = ("content_filter", "content_policy_violation")
 
 
@@ -44,13 +48,23 @@ class _FieldsRefused(RequestFailed):
         self.fields = fields
 
 
+class _Empty(RequestFailed):
+    pass
+
+
 class _RateLimited(ServerError):
     """The server does not say for how long."""
 
 
+def impatient(settings: ServerSettings, retries: int, waits: bool = True) -> ServerSettings:
+    """For probes, whose failure is itself an answer."""
+    most = {"retries": retries, "timeout": _PROBE_SECONDS, "rate_limit_wait": _PROBE_SECONDS * waits}
+    return settings.model_copy(update={name: min(getattr(settings, name), limit) for name, limit in most.items()})
+
+
 class Connection:
-    def __init__(self, settings: ServerSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: ServerSettings, quiet: bool = False) -> None:
+        self.settings, self._quiet = settings, quiet
         self.root = settings.url.removesuffix("/v1")
         self.label = f"The server at {settings.url}"
         self.refused: set[str] = set()
@@ -72,39 +86,42 @@ class Connection:
         )
 
     def complete(self, body: Mapping[str, Any]) -> Completion:
-        waited = 0.0
-        while True:
-            try:
-                return self._complete({name: value for name, value in body.items() if name not in self.refused})
-            except _FieldsRefused as refusal:
-                self.refused.update(refusal.fields)
-                self.notice(str(refusal))
-            except _RateLimited:
-                left = self.settings.rate_limit_wait - waited
-                if left <= 0:
-                    raise
-                self.notice(f"{self.label} limits the rate of requests, so they wait. Lower `server.concurrency`.")
-                pause = min(left, max(waited, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
-                time.sleep(pause)
-                waited += pause
+        """The client itself tries again after a time-out, a lost connection or a status that names a passing fault."""
+        patience, tries = self.settings.rate_limit_wait, stop_after_attempt(self.settings.retries + 1)
+        common: dict[str, Any] = {"sleep": time.sleep, "reraise": True}
+        on_rate_limit = Retrying(
+            retry=retry_if_exception_type(_RateLimited),
+            wait=self._rate_limit_pause,
+            stop=lambda state: state.idle_for >= patience,
+            **common,
+        )
+        pauses = wait_incrementing(_EMPTY_PAUSE_SECONDS, _EMPTY_PAUSE_SECONDS)
+        on_empty = Retrying(retry=retry_if_exception_type(_Empty), wait=pauses, stop=tries, **common)
+        return on_rate_limit(on_empty, self._complete, body)
 
     def notice(self, message: str) -> None:
         """Say it once, however many requests meet the same thing."""
         with self._lock:
-            if message not in self.noticed:
+            if message not in self.noticed and not self._quiet:
                 self.noticed.add(message)
                 notice(message)
 
+    def _rate_limit_pause(self, state: RetryCallState) -> float:
+        if (left := self.settings.rate_limit_wait - state.idle_for) > 0:
+            self.notice(f"{self.label} limits the rate of requests, so they wait. Lower `server.concurrency`.")
+        return min(left, max(state.idle_for, _FIRST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
+
     def _complete(self, body: Mapping[str, Any]) -> Completion:
-        for attempt in range(self.settings.retries + 1):
-            time.sleep(attempt * _EMPTY_PAUSE_SECONDS)
-            try:
-                completion = Completion.model_validate_json(self.send("/chat/completions", body))
-            except ValidationError:
-                continue
-            if not completion.lost:
+        try:
+            sent = self.send("/chat/completions", {name: one for name, one in body.items() if name not in self.refused})
+        except _FieldsRefused as refusal:
+            self.refused.update(refusal.fields)
+            self.notice(str(refusal))
+            return self._complete(body)
+        with suppress(ValidationError):
+            if not (completion := Completion.model_validate_json(sent)).lost:
                 return completion
-        raise RequestFailed(
+        raise _Empty(
             f"{self.label} sent an empty or unreadable response.",
             "Read the server's log, and check that `server.url` is the API's address, which usually ends in /v1.",
         )
@@ -178,6 +195,11 @@ class Connection:
                 "Set `server.url` to the final address.",
             )
         problem = f"{self.label} answered with status {status}: {self._quote(error.response.text)}."
+        if _UNTRUSTED in error.response.text:
+            return ServerError(
+                f"{self.label} refuses to be told a video's frame times and size.",
+                f"Start vLLM with {_UNTRUSTED}, or set `server.frames_as: images`.",
+            )
         if status == 402 or error.code == "insufficient_quota":
             return ServerError(problem, "Add credit to the account.")
         if status in (404, 405):

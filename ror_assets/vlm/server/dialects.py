@@ -27,6 +27,8 @@ class Dialect:
     bounds_thinking: bool = False
     """It can end the thinking after so many tokens and go on to the answer."""
     stops_loops: bool = False
+    refuses_long_prompts: bool = False
+    """It is known not to cut them short."""
     think_block: ThinkBlock = None
     """Learnt from a probe. The chat template writes a think block of its own before a start. It finds the
     thought for that block `inline` in the start (Qwen3.5), or needs it `apart`, in a field (Qwen3.8, GLM)."""
@@ -36,7 +38,9 @@ _NO_FILTERS = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
 _ENGINE = Dialect(continues=True, json_schema=True, logprobs=True, thinking_switch=True, plain_sampling=_NO_FILTERS)
 
 DIALECTS: dict[ServerKind, Dialect] = {
-    "vllm": replace(_ENGINE, video=True, owner="vllm", bounds_thinking=True, stops_loops=True),
+    "vllm": replace(
+        _ENGINE, video=True, owner="vllm", bounds_thinking=True, stops_loops=True, refuses_long_prompts=True
+    ),
     "sglang": replace(_ENGINE, owner="sglang"),
     "llama.cpp": replace(_ENGINE, echoes_start=True, plain_sampling={"top_k": 0, "min_p": 0.0}, owner="llamacpp"),
     "transformers": Dialect(logprobs=False, thinking_switch=True),

@@ -2,16 +2,21 @@
 
 import base64
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ror_assets.dataset.timestamps import spell
 from ror_assets.video.encode import jpeg
-from ror_assets.video.records import Frames
+from ror_assets.video.records import Clip, Frames
 
 _TIME_TOLERANCE = 0.002
 _MILLISECONDS = 1000.0
+# The processor's own budget would make frames smaller as they become more, or enlarge small ones.
+_ANY_SIZE = {"size": {"shortest_edge": 1, "longest_edge": 2**40}}
+_QWEN = re.compile("qwen", re.IGNORECASE)
+_SPREADS_FRAMES = re.compile(r"qwen-?2(?:[._]5)?-?vl", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Footage:
     fields: dict[str, Any] = field(default_factory=dict)
     facts: str = ""
     """The text between the frames and the prompt."""
+    system: str = ""
+    """The system prompt."""
 
 
 def as_images(frames: Frames) -> Footage:
@@ -29,6 +36,23 @@ def as_images(frames: Frames) -> Footage:
         parts.append({"type": "text", "text": spell(time)})
         parts.append({"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{image}"}})
     return Footage(tuple(parts))
+
+
+def is_shortened(model: str, clip: Clip | None) -> bool:
+    """Qwen2.5-VL spreads the frames evenly over the video's length, so a window must be sent with its own."""
+    return bool(clip and clip.shows_frames and len(clip.indices or ()) > 1 and _SPREADS_FRAMES.search(model))
+
+
+def as_video_for(model: str, clip: Clip, frames: Frames) -> Footage:
+    """As the model of this name is shown it in process."""
+    count, duration = clip.video.frame_count, clip.video.duration
+    if is_shortened(model, clip) and (span := frames.times[-1] - frames.times[0]) > 0:
+        duration = span * len(frames.times) / (len(frames.times) - 1)
+        times = tuple(time - frames.times[0] for time in frames.times)
+        frames = replace(frames, times=times, indices=tuple(round(time * _MILLISECONDS) for time in times))
+        count = round(duration * _MILLISECONDS)
+    video = as_video(frames, count, duration)
+    return replace(video, fields=video.fields | {"mm_processor_kwargs": _ANY_SIZE}) if _QWEN.search(model) else video
 
 
 def as_video(frames: Frames, frame_count: int, duration: float) -> Footage:

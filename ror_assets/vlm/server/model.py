@@ -17,12 +17,12 @@ from ror_assets.vlm.server.adapters import adapter_name
 from ror_assets.vlm.server.connection import Connection
 from ror_assets.vlm.server.dialects import dialect_for
 from ror_assets.vlm.server.dispatch import Group, Result, dispatch
-from ror_assets.vlm.server.footage import Footage, as_images, as_video
+from ror_assets.vlm.server.footage import Footage, as_images, as_video_for, is_shortened
 from ror_assets.vlm.server.session import Session
+from ror_assets.vlm.server.weights import require_same_weights
 
 # Raise it when a change in this package alters what is sent or how a reply is read.
 _VERSION = 1
-_BOXED_CHOICE_READING = 2
 _BOXING = re.compile(r"glm-?[\d.]+v", re.IGNORECASE)
 
 
@@ -37,6 +37,7 @@ class ServerModel:
         self.choice_counts = ChoiceCounts()
         self._connection: Connection | None = None
         self._session: Session | None = None
+        self._is_checked = False
         self._last_clip: tuple[str, Footage] | None = None
 
     @cached_property
@@ -57,19 +58,26 @@ class ServerModel:
             sampling=advised_sampling(self.settings),
         )
 
-    def reading(self, request: Request | Choice) -> int:
-        return _BOXED_CHOICE_READING if isinstance(request, Choice) and _BOXING.search(self.settings.name) else 1
+    def reading(self, request: Request | Choice, clip: Clip | None = None) -> int:
+        boxed = isinstance(request, Choice) and _BOXING.search(self.settings.name)
+        return 2 if boxed or (self._dialect.video and is_shortened(self.settings.name, clip)) else 1
 
     def generate(self, batches: Iterable[Batch[Request]]) -> Iterator[list[Reply]]:
+        self._check_weights()
         return dispatch((self._group(batch, Session.generate) for batch in batches), self.server.concurrency)
 
     def choose(self, batches: Iterable[Batch[Choice]]) -> Iterator[list[Probabilities]]:
+        self._check_weights()
         return dispatch((self._group(batch, Session.choose) for batch in batches), self.server.concurrency)
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
         self._connection = self._session = self._last_clip = None
+
+    def _check_weights(self) -> None:
+        """Also where the store has every reply, as those are the ones that would be stale."""
+        self._is_checked = self._is_checked or require_same_weights(self.settings, self.stores)
 
     def _open(self) -> Session:
         self._connection = self._connection or Connection(self.server)
@@ -91,7 +99,7 @@ class ServerModel:
             if self._last_clip is None or self._last_clip[0] != clip.frames_key:
                 self._last_clip, unseen = (clip.frames_key, self._footage(clip, session)), True
             footage = self._last_clip[1]
-        footage = replace(footage, facts=clip.facts if clip else "")
+        footage = replace(footage, facts=clip.facts if clip else "", system=self.settings.system)
         return Group(tuple(partial(ask, session, request, footage) for request in batch.requests), unseen)
 
     def _footage(self, clip: Clip, session: Session) -> Footage:
@@ -99,4 +107,4 @@ class ServerModel:
         # Video processors take frames in pairs, and refuse a single one.
         video = self._dialect.video and len(frames.times) > 1
         session.prepare_frames(as_video=video)
-        return as_video(frames, clip.video.frame_count, clip.video.duration) if video else as_images(frames)
+        return as_video_for(self.settings.name, clip, frames) if video else as_images(frames)

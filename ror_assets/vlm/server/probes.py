@@ -130,7 +130,7 @@ class Prober:
         if whole and self._size(replace(every, fields=two.fields)) >= whole:
             raise ServerError(
                 f"{self.connection.label} ignores `media_io_kwargs`, so it would drop frames and misplace the rest.",
-                "Start vLLM with --trust-request-mm-kwargs, or set `server.frames_as: images`.",
+                "Use vLLM 0.35 with --trust-request-mm-kwargs, or set `server.frames_as: images`.",
             )
 
     def require_difference_from(self, base: Route) -> bool:

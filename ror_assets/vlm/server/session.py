@@ -15,6 +15,7 @@ from ror_assets.vlm.server.adapters import adapter_route, base_route
 from ror_assets.vlm.server.bodies import THINKING_BUDGET, body_for, is_cut_at_budget, opening, with_logprobs
 from ror_assets.vlm.server.completions import Completion
 from ror_assets.vlm.server.connection import Connection, RequestFailed, ServerError
+from ror_assets.vlm.server.cutting import CutGuard
 from ror_assets.vlm.server.dialects import Dialect, dialect_for
 from ror_assets.vlm.server.footage import Footage
 from ror_assets.vlm.server.probes import NO_THINKING_WITH_SCHEMA, Prober
@@ -41,6 +42,7 @@ class Session:
         base = base_route(connection, model)
         self.route = adapter_route(connection, model, adapter) if adapter else base
         self._prober = Prober(connection, self.dialect, self.route)
+        self._cut_guard = CutGuard(self._prober)
         if adapter and not self._prober.require_difference_from(base):
             self._say("gives no logprobs, so there is no proof that it applies the adapter.")
 
@@ -138,6 +140,7 @@ class Session:
         settings, dialect = self.settings, self._current_dialect()
         body = body_for(request, footage, self.route, settings, dialect)
         completion = self.connection.complete(body | with_logprobs(settings) if logprobs else body)
+        self._cut_guard.require_whole(body, completion)
         reply = read_reply(completion, request, settings, dialect)
         if reply.thinking and not request.thinking and settings.thinking != "always":
             self._say("spent tokens on thinking unasked. Set `server.kind`, or `server.thinking: always`.")

@@ -32,7 +32,7 @@ def ask(model, clip=None, **fields):
 def test_thinking_text_and_ending_are_told_apart_however_the_server_sends_them(
     serve, connect, said, thinking, text, finish
 ):
-    reply = ask(connect(serve(lambda call: said), thinking="optional"), thinking=True)
+    reply = ask(connect(serve(lambda call: said), thinking="optional", decoding="greedy"), thinking=True)
     assert (reply.thinking, reply.text, reply.finish) == (thinking, text, finish)
 
 

@@ -48,7 +48,8 @@ def test_thinking_that_never_ends_is_followed_by_a_demand_for_the_answer(serve, 
 
 def test_without_a_budget_the_request_is_the_released_one(serve, connect):
     server = serve(looping("length"))
-    assert ask(connect(server, thinking="optional"), Request("What happens?", thinking=True)).finish == "length"
+    model = connect(server, thinking="optional", decoding="greedy")
+    assert ask(model, Request("What happens?", thinking=True)).finish == "length"
     [call] = server.calls
     assert not {"thinking_token_budget", "repetition_detection", "presence_penalty", "seed"} & set(call.body)
 
