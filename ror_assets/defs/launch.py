@@ -14,6 +14,7 @@ from ror_assets.defs.lineage.graph import Graph, Node
 from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
 from ror_assets.defs.lineage.upgrades import retraining_warnings
 from ror_assets.defs.operations.observing import observe_champion
+from ror_assets.defs.served_weights import require_served_weights
 from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_space
 from ror_assets.files import digest
 from ror_assets.progress import console, notice
@@ -52,6 +53,8 @@ def bring_up_to_date(
         needed = declared.graph.upstream(names or _defaults(declared))
         for warning in retraining_warnings(project, (node.name for node in needed)).values():
             notice(warning)
+        if not resources and any(node.gpus for node in needed):
+            require_served_weights(project)
         with nullcontext(instance) if instance else open_instance(project) as opened:
             # This process holds the run lock, so any earlier run from the command line that never ended was killed.
             close_killed_runs(opened, _tags(project))

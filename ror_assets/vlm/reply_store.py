@@ -42,8 +42,8 @@ _UNREADABLE = ()
 class Served(Protocol):
     """A back end that can break down and recover. Weights in this process would give the same reply again."""
 
-    def reading(self, request: Request | Choice) -> int:
-        """The version of the code that reads the server's response to such a request. It is part of the key."""
+    def reading(self, request: Request | Choice, clip: Clip | None) -> int:
+        """The version of the code that sends such a request and reads the response. It is part of the key."""
 
 
 @dataclass
@@ -167,7 +167,7 @@ class StoredModel:
         return reply.finish != "error" and not (self._served and (is_blank(reply) or is_garbled(reply, request)))
 
     def path(self, clip: Clip | None, request: Request | Choice) -> Path:
-        reading = self._served.reading(request) if self._served else 1
+        reading = self._served.reading(request, clip) if self._served else 1
         fields = for_key(asdict(request) | {"reading": reading}, _ADDED_LATER)
         key = digest(digest(self.identity, clip and clip.key), fields)
         return self.folder / key[:2] / f"{key[2:]}.json"
