@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 from ror_assets.boards.files import Files, Items, QuestionFiles
 from ror_assets.boards.forms import FormFiles
 from ror_assets.boards.metrics import METRICS, Answered, CorpusMetric, Likeness, Metric
+from ror_assets.boards.structure import Structure
 from ror_assets.dataset.answers import as_evaluated, is_blank, outcome
 from ror_assets.dataset.items import Item, RawItem
 from ror_assets.dataset.tasks import TASKS, Outcome, Task, task_of
@@ -52,6 +53,7 @@ class Board:
     """The built-in metrics and the board's own, by the names that tasks give."""
     files: Files
     figures: Figures | None
+    structure: Structure
     sources: tuple[Path, ...] = field(compare=False)
     """The user's Python files behind it. Scores are computed again when one changes."""
 
@@ -62,6 +64,7 @@ class Board:
         metrics: Mapping[str, Metric] | None = None,
         files: Files | None = None,
         figures: Figures | None = None,
+        structure: Structure | None = None,
     ) -> None:
         """Tasks that have a `question` make a form, whose files are `FormFiles()` by default."""
         listed = list(tasks)
@@ -69,7 +72,11 @@ class Board:
         self.tasks = {task.name: task for task in listed}
         self.metrics = METRICS | dict(metrics or {})
         self.files = files or (FormFiles() if any(task.question for task in listed) else QuestionFiles())
+        self.structure = {name: tuple(answers) for name, answers in (structure or {}).items()}
         problems = [f"{task.name}: {problem}" for task in listed if (problem := self._problem(task))]
+        problems += [
+            f"its structure names {name}, which is no task." for name in self.structure if name not in self.tasks
+        ]
         if len(self.tasks) < len(listed):
             problems.append("two tasks have one name. Rename one.")
         if not any(task.on_leaderboard for task in listed):
@@ -78,7 +85,7 @@ class Board:
             raise RorError("\n  - ".join([f"The board {name} cannot be used:", *problems]))
 
     def _problem(self, task: Task) -> str | None:
-        is_form = isinstance(self.files, FormFiles)
+        is_form, stated = isinstance(self.files, FormFiles), self.structure.get(task.name)
         rules = {
             "a task's name must be lower-case letters, digits and underscores, and not `all`.": (
                 _NAME.fullmatch(task.name) and task.name != "all"
@@ -98,6 +105,10 @@ class Board:
             "macro_f1 needs `values`, or the answer type yes_no.": task.metric != "macro_f1" or task.classes,
             "miou needs the answer type interval.": task.metric != "miou" or task.outcome == "interval",
             "`from_clock` needs the answer type date or time.": not task.from_clock or task.outcome in ("date", "time"),
+            "`each_clip` must be two or more of Yes and No, for a task that is answered with those alone.": (
+                stated is None
+                or (task.is_choice and task.outcome == "yes_no" and len(stated) > 1 and set(stated) <= {"Yes", "No"})
+            ),
             "its weight must be 0 or more.": 0 <= task.weight < math.inf,
         }
         return next((rule for rule, holds in rules.items() if not holds), None)

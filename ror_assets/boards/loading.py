@@ -85,7 +85,11 @@ def build_board(settings: BoardSettings, root: Path) -> Board:
         tasks[name] = _task(name, own, tasks.get(name))
     _refuse_namesakes(tasks, defined_in, base.metrics if base else METRICS)
     name, files = (base.name, base.files) if base else ("own", None)
-    board = Board(settings.name or name, tasks.values(), metrics, files)
+    retyped = {task for task, own in settings.tasks.items() if own.answer}
+    structure = {task: answers for task, answers in (base.structure if base else {}).items() if task not in retyped}
+    structure |= {task: own.each_clip for task, own in settings.tasks.items() if own.each_clip is not None}
+    stated = {task: answers for task, answers in structure.items() if answers}
+    board = Board(settings.name or name, tasks.values(), metrics, files, structure=stated)
     board.sources = tuple(dict.fromkeys(sources))
     return board
 
@@ -104,7 +108,7 @@ def _refuse_namesakes(tasks: Mapping[str, Task], defined_in: Mapping[str, Path],
 
 
 def _task(name: str, settings: TaskSettings, base: Task | None) -> Task:
-    given: dict[str, Any] = settings.model_dump(exclude_none=True)
+    given: dict[str, Any] = settings.model_dump(exclude_none=True, exclude={"each_clip"})
     if base is None or "answer" in given:
         kept: dict[str, Any] = {"question": base.question, "weight": base.weight} if base else {}
         return task(name, **kept | given)

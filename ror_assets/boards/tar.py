@@ -3,4 +3,4 @@
 from ror_assets.boards.board import Board
 from ror_assets.dataset.tasks import TASKS
 
-TAR = Board("tar", TASKS.values())
+TAR = Board("tar", TASKS.values(), structure={"bcq": ("Yes", "No")})

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def validate(
 ) -> None:
     """Check a submission against its test questions, as the official evaluator would read it."""
     from ror_assets.boards.loading import find_board
+    from ror_assets.boards.structure import count_breaks
     from ror_assets.project.config import inputs_in
 
     chosen, columns = find_board(board, project), inputs_in(project).columns
@@ -29,8 +31,11 @@ def validate(
     questions = chosen.read_questions(test, columns=columns)
     check = chosen.files.check_submission(submission, questions)
     warnings = [*check.warnings, *check.remarks]
+    answers = {} if check.errors else chosen.files.read_submission(submission, questions)
+    tallies = count_breaks(chosen.structure, questions, answers) if answers else {}
     if as_json:
-        print_json({"valid": not check.errors, "items": len(questions), "errors": check.errors, "warnings": warnings})
+        found = {"valid": not check.errors, "items": len(questions), "errors": check.errors, "warnings": warnings}
+        print_json(found | {"structure": {task: asdict(tally) for task, tally in tallies.items()}})
     else:
         for warning in warnings:
             stdout.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
@@ -40,6 +45,11 @@ def validate(
         raise typer.Exit(1)
     if not as_json:
         stdout.print(f"Valid: all {len(questions):,} questions have a row.")
+        for task, tally in tallies.items():
+            stdout.print(
+                f"{task}: {tally.breaks:,} of {tally.clips:,} clips break the board's structure of {tally} for each.",
+                soft_wrap=True,
+            )
     if out:
         chosen.files.copy_submission(submission, questions, out)
     elif needs := chosen.files.needs_copy(submission, questions):

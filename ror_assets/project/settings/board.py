@@ -19,7 +19,13 @@ def _as_text(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_as_text)]
 
 
+def _as_yes_or_no(value: Any) -> Any:
+    return ("Yes" if value else "No") if isinstance(value, bool) else str(value).capitalize()
+
+
 class TaskSettings(Section):
+    added_later = {"each_clip": None}
+
     answer: Literal["yes_no", "letter", "interval", "number", "date", "time", "text"] | None = None
     """The type of its answers. By default `letter` if it has `values`, and otherwise `text`."""
     metric: str | None = None
@@ -36,6 +42,8 @@ class TaskSettings(Section):
     """The values that a form's field can take."""
     from_clock: bool | None = None
     """Read this date or time from the clock in the picture, and ask a model only where none is legible."""
+    each_clip: tuple[Annotated[Literal["Yes", "No"], BeforeValidator(_as_yes_or_no)], ...] | None = None
+    """The answers that every clip has to this yes-or-no task, in any order, such as `[Yes, No]`. `[]` states none."""
 
 
 class BoardSettings(Section):
