@@ -74,6 +74,17 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Weighing:
+    """How one candidate for an open question stands to the others, and to the facts."""
+
+    system: str
+    likeness: tuple[float, ...]
+    """Its score by the board's metric if each of the item's weighed candidates, in their order, were the gold."""
+    support: float = 0.5
+    """See `Check.support`."""
+
+
+@dataclass(frozen=True)
 class Hearing:
     """All that the pre-filter and the judge found about one item. Every policy decides from this, with no model."""
 
@@ -95,6 +106,8 @@ class Hearing:
     """The video's length; None when it is unreadable."""
     checks: tuple[Check, ...] = ()
     """For the `checked` policy: the answer that stands, and then its rivals by rank. Empty where all agree."""
+    weighings: tuple[Weighing, ...] = ()
+    """For the `combined` policy: every usable candidate, unless the answer is a Yes, a No or a letter alone."""
 
     def for_challenger(self, rubric: Rubric, challenger_first: bool) -> float | None:
         asked = {(opinion.rubric, opinion.challenger_first): opinion.for_challenger for opinion in self.opinions}
@@ -115,6 +128,18 @@ class Margin:
 
 
 @dataclass(frozen=True)
+class Weight:
+    """One coefficient of the `combined` policy."""
+
+    task: str
+    term: str
+    """What it multiplies: see `judge/pooling.py` and `judge/ranking.py`."""
+    system: str
+    """Empty if it holds for every system."""
+    value: float
+
+
+@dataclass(frozen=True)
 class Calibration:
     """What validation taught about the judge."""
 
@@ -129,6 +154,7 @@ class Calibration:
     """False where replacing refuted answers lowered the validation score."""
     guesses_yield: bool = True
     """False where replacing mere guesses did."""
+    weights: tuple[Weight, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -149,12 +175,14 @@ class Verdict:
     """What decided it: the pre-filter, the judge, a twin, routing."""
     saw_video: bool = True
     edits: tuple[str, ...] = ()
-    """The grounded edits that added to the answer."""
+    """The story's steps that changed the answer, and the grounded edits that added to it."""
+    probabilities: tuple[float, ...] = ()
+    """Of each of `options.outcomes(item)`: pooled under `combined`, and otherwise the winner's own."""
 
 
 @dataclass(frozen=True)
 class EditTrial:
-    """What a grounded edit did to the validation answers."""
+    """What a grounded edit, or a step of the story, did to the validation answers."""
 
     edit: str
     edited: int

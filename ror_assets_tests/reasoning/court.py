@@ -12,6 +12,8 @@ from ror_assets.reasoning.judge.verdicts import decide
 from ror_assets.reasoning.records import Calibration, Candidate, Route
 from ror_assets_tests.scripted import ScriptedModel, make_clip
 
+BY_A_MODEL = {"policy": "calibrated", "compare": ("neutral", "winner_last", "calibrated"), "routing": "by_task"}
+
 
 def offer(system, item, answer, subset="holdout", **fields):
     return Candidate(system, subset, item.item_id, item.video_id, item.task, answer, **fields)
@@ -42,7 +44,7 @@ def sit(subsets, candidates, pick=None, routes=None, scores=(), clips=None, **se
     subsets = subsets if isinstance(subsets, dict) else {"holdout": subsets}
     if clips is None:
         clips = {video: make_clip(video) for video in {item.video_id for items in subsets.values() for item in items}}
-    judge = JudgeSettings(model="judge", **settings)
+    judge = JudgeSettings(model="judge", **BY_A_MODEL | settings)
     model = ScriptedModel(pick=pick or (lambda clip, choice: (1 / len(choice.options),) * len(choice.options)))
     hearings = hear(model, subsets, candidates, routes or routes_for("recite", "reason"), clips, judge)
     calibration = fit(hearings, scores, judge)

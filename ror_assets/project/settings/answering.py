@@ -11,10 +11,11 @@ from ror_assets.project.settings.section import Section
 JudgePolicy = Literal["neutral", "winner_last", "calibrated"]
 ROUTING = "routing"
 CHECKED = "checked"
+COMBINED = "combined"
 ONLY = "only_"
 OBSERVE = "observe"
 """The name of the specialist that answers from measured facts."""
-RESERVED_NAMES = ("base", "blind", "oracle", "judged", "fallback", ROUTING, *get_args(JudgePolicy))
+RESERVED_NAMES = ("base", "blind", "oracle", "judged", "fallback", ROUTING, COMBINED, *get_args(JudgePolicy))
 """Names that the score tables already give to systems."""
 
 _OutsideName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w.-]{0,39}$")]
@@ -58,10 +59,10 @@ class JudgeSettings(Section):
 
     model: str
     """A key of `models`."""
-    policy: str = "calibrated"
-    """Whose verdicts are submitted: `checked`, `calibrated`, `winner_last`, `neutral`, `routing` or
-    `only_<specialist>`. `checked` goes by the facts and the specialists' confidence, and not by `model`."""
-    compare: tuple[JudgePolicy, ...] = get_args(JudgePolicy)
+    policy: str = COMBINED
+    """Whose verdicts are submitted: `combined`, `checked`, `calibrated`, `winner_last`, `neutral`, `routing` or
+    `only_<specialist>`. The first two go by the specialists' probabilities and the facts, and not by `model`."""
+    compare: tuple[JudgePolicy, ...] = ()
     """The judging policies scored beside it. `routing` and each specialist alone cost nothing, and always are."""
     near_equal: float = Field(0.95, gt=0, le=1)
     """Two open answers that share this much of their words, in order, do not go before the judge."""
@@ -79,7 +80,7 @@ class JudgeSettings(Section):
     """Submissions made elsewhere that join as candidates, by name."""
     sees: Sees = "frames"
     """What `model` is shown of each video: `frames`, `facts` or `both`."""
-    routing: Literal["by_task", "cautious"] = "by_task"
+    routing: Literal["by_task", "cautious"] = "cautious"
     """`by_task` gives each task to its best validation score. `cautious` gives all to the best specialist overall,
     except a task on which another is significantly better."""
     favourite: str | None = None
@@ -88,7 +89,7 @@ class JudgeSettings(Section):
     @field_validator("policy")
     @classmethod
     def _is_a_policy(cls, policy: str) -> str:
-        named = (*get_args(JudgePolicy), CHECKED, ROUTING)
+        named = (COMBINED, *get_args(JudgePolicy), CHECKED, ROUTING)
         if policy not in named and not (policy.startswith(ONLY) and policy != ONLY):
             raise ValueError(f"must be {', '.join(named)} or {ONLY}<specialist>")
         return policy
@@ -107,7 +108,7 @@ class JudgeSettings(Section):
 
 
 class GroundingSettings(Section):
-    added_later = {"validate_edits": False}
+    added_later = {"validate_edits": False, "settle": False, "structure": False, "second_pass": False}
 
     place_names: bool = True
     """Add the place name burned into the frames to scene descriptions."""
@@ -120,5 +121,11 @@ class GroundingSettings(Section):
         "video_summarization",
     )
     """The tasks whose answers are given the window."""
-    validate_edits: bool = False
-    """Try each edit on validation first, and leave it out if it lowers the score there."""
+    validate_edits: bool = True
+    """Try each edit, and each of the three steps below, on validation first. Leave it out if it does not help."""
+    settle: bool = True
+    """Where answers to the same closed question contradict each other, all take the likeliest outcome."""
+    structure: bool = False
+    """Make each clip's closed answers fit the board's stated structure. Check that the board's rules allow this."""
+    second_pass: bool = False
+    """Have models answer each open question again, given the system's other answers about the clip."""

@@ -20,6 +20,8 @@ from ror_assets.video.records import Clip
 _PLACE_TASK = "scene_description"
 _WINDOW_TASK = "temporal_localization"
 _SWITCHES = {"place_name": "place_names", "event_window": "event_windows"}
+# The others make answers truer or more consistent, which is worth having at an equal score.
+_MUST_GAIN = ("structure", "second_pass")
 
 
 def read_places(
@@ -94,9 +96,9 @@ def try_edits(
 
 
 def without_harm(settings: GroundingSettings, trials: Sequence[EditTrial]) -> GroundingSettings:
-    """The settings with each edit turned off that validation speaks against, where they ask for that."""
-    harmful = [trial.edit for trial in trials if settings.validate_edits and trial.gain < 0]
-    return settings.model_copy(update={_SWITCHES[edit]: False for edit in harmful})
+    """The settings with each edit and step turned off that validation speaks against, where they ask for that."""
+    off = [trial.edit for trial in trials if trial.gain < 0 or (trial.gain == 0 and trial.edit in _MUST_GAIN)]
+    return settings.model_copy(update={_SWITCHES.get(edit, edit): False for edit in off if settings.validate_edits})
 
 
 def _case(verdict: Verdict) -> tuple[str, str, str]:

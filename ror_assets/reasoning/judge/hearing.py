@@ -10,10 +10,10 @@ from ror_assets.dataset.items import Item, Subset, by_video
 from ror_assets.dataset.tasks import task_of
 from ror_assets.files import seed_for
 from ror_assets.progress import track
-from ror_assets.project.settings.answering import JudgeSettings
+from ror_assets.project.settings.answering import COMBINED, JudgeSettings
 from ror_assets.reasoning.judge.prefilter import CONTESTED, prefilter
 from ror_assets.reasoning.judge.twins import TwinQuestion, find_twin, match_by_text
-from ror_assets.reasoning.options import letter_and_text
+from ror_assets.reasoning.options import letter_and_text, letters
 from ror_assets.reasoning.records import Candidate, Hearing, Opinion, Route, Rubric, Subsets
 from ror_assets.templating import render
 from ror_assets.video.records import Clip
@@ -81,7 +81,12 @@ def hear(
     def case(subset: Subset, item: Item, siblings: Sequence[Item]) -> _Case:
         opened = _open_case(subset, item, ranked(subset, item), clips.get(item.video_id), settings)
         twin = find_twin(item, siblings) if settings.twins != "independent" else None
-        return _with_twin(opened, item, twin, ranked(subset, twin)) if twin else opened
+        if not twin:
+            return opened
+        # Pooled probabilities can favour an option that no specialist gave.
+        given = {outcome(twin, candidate.answer) for candidate in ranked(subset, twin)}
+        may_win = [letter for letter in letters(twin) if letter in given or settings.policy == COMBINED]
+        return _with_twin(opened, item, twin, may_win)
 
     plan = [
         (clips.get(video_id), [case(subset, item, asked) for item in sorted(asked, key=lambda item: item.item_id)])
@@ -146,9 +151,7 @@ def _comparison(item: Item, rubric: Rubric, first: Candidate, last: Candidate) -
     return Choice(prompt, ("1", "2"))
 
 
-def _with_twin(case: _Case, item: Item, twin: Item, twin_candidates: Sequence[Candidate]) -> _Case:
-    """Match every option that a candidate chose for the twin, as any of them may win under some policy."""
-    chosen = sorted({letter for candidate in twin_candidates if (letter := outcome(twin, candidate.answer))})
+def _with_twin(case: _Case, item: Item, twin: Item, chosen: Sequence[str]) -> _Case:
     matches = {letter: match_by_text(twin, letter, item) for letter in chosen}
     return replace(
         case,

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from ror_assets.dataset.answers import outcome
 from ror_assets.dataset.items import Item
+from ror_assets.dataset.tasks import task_of
 from ror_assets.errors import RorError
-from ror_assets.project.settings.answering import CHECKED, ONLY, ROUTING, JudgeSettings
+from ror_assets.project.settings.answering import CHECKED, COMBINED, ONLY, ROUTING, JudgeSettings
 from ror_assets.reasoning.fitness import FALLBACK, Fitness, fitness, stock_answer, words
 from ror_assets.reasoning.judge.calibration import GUESSED, checked_preference, log_odds, objection, preference
 from ror_assets.reasoning.judge.hearing import neutral_order, offers_by_item
+from ror_assets.reasoning.judge.pooling import Weights, pooled, spokesman, voices
 from ror_assets.reasoning.judge.prefilter import CONTESTED
-from ror_assets.reasoning.options import letter_and_text
+from ror_assets.reasoning.judge.ranking import best_of
+from ror_assets.reasoning.options import letter_and_text, outcomes
 from ror_assets.reasoning.records import Calibration, Candidate, Hearing, Subsets, Verdict
 
 
@@ -24,7 +27,7 @@ def decide(
 ) -> list[Verdict]:
     """Verdicts of routing, of the judging policies in `settings`, and of each system alone where it has candidates."""
     _check_policy(settings.policy, hearings)
-    offers = offers_by_item(candidates)
+    offers, weights = offers_by_item(candidates), Weights(calibration.weights)
     verdicts: list[Verdict] = []
     for subset, asked in subsets.items():
         items = {item.item_id: item for item in asked}
@@ -33,9 +36,11 @@ def decide(
             for hearing in sorted(hearings, key=lambda hearing: (hearing.video_id, hearing.item_id))
             if hearing.subset == subset and hearing.item_id in items
         ]
-        for policy in (ROUTING, *settings.judging_policies, *([CHECKED] if settings.policy == CHECKED else [])):
+        for policy in (ROUTING, *settings.judging_policies, *({CHECKED, COMBINED} & {settings.policy})):
             picked = {
-                item.item_id: _verdict(policy, hearing, item, offered, *_pick(policy, hearing, calibration, settings))
+                item.item_id: _combined(hearing, item, offered, weights)
+                if policy == COMBINED
+                else _verdict(policy, hearing, item, offered, *_pick(policy, hearing, calibration, settings))
                 for hearing, item, offered in cases
             }
             for hearing, item, offered in cases:
@@ -77,6 +82,23 @@ def _pick(policy: str, hearing: Hearing, calibration: Calibration, settings: Jud
     return (hearing.ranking[1], "judge_overruled") if lead > margin else (hearing.kept, "judge_kept")
 
 
+def _combined(hearing: Hearing, item: Item, offered: Mapping[str, Candidate], weights: Weights) -> Verdict:
+    heard = voices(hearing, item, offered)
+    probabilities = pooled(item, heard, weights)
+    if task_of(item).is_choice and probabilities:
+        answer = outcomes(item)[probabilities.index(max(probabilities))]
+        winner = spokesman(item, answer, heard, weights)
+    else:
+        winner = best_of(hearing, item, heard, probabilities, weights)
+        answer = offered[winner].answer if winner else ""
+    if not winner:
+        return _verdict(COMBINED, hearing, item, offered, "", FALLBACK)
+    ground = "unopposed" if len(heard) == 1 else "agreed" if all(one.answer == answer for one in heard) else COMBINED
+    saw_video = any(one.saw_video for one in heard) if task_of(item).is_choice else offered[winner].saw_video
+    verdict = _verdict(COMBINED, hearing, item, offered, winner, ground)
+    return replace(verdict, answer=answer, saw_video=saw_video, probabilities=probabilities)
+
+
 def _checked(hearing: Hearing, calibration: Calibration) -> tuple[str, str]:
     found = objection(hearing)
     if found and (calibration.guesses_yield if found[1] == GUESSED else calibration.objections_stand):
@@ -99,7 +121,8 @@ def _verdict(
     expected = hearing.ranking[0] if hearing.ranking else FALLBACK
     if not winner:
         return Verdict(*about, FALLBACK, stock_answer(item, hearing.duration), expected, FALLBACK, saw_video=False)
-    return Verdict(*about, winner, offered[winner].answer, expected, ground, offered[winner].saw_video)
+    its = offered[winner]
+    return Verdict(*about, winner, its.answer, expected, ground, its.saw_video, probabilities=its.probabilities)
 
 
 def _alone(policy: str, hearing: Hearing, item: Item, offered: Mapping[str, Candidate]) -> Verdict:
@@ -127,6 +150,7 @@ def _follow_twin(
         if explains and fitness(item, candidate.answer, candidate.finish) == Fitness.SOUND:
             if candidate.system == verdict.winner:
                 return verdict
-            return _verdict(verdict.policy, hearing, item, offered, candidate.system, "twin")
+            followed = _verdict(verdict.policy, hearing, item, offered, candidate.system, "twin")
+            return replace(followed, probabilities=verdict.probabilities)
     answer = letter_and_text(item, letter)
     return replace(verdict, winner=twin.winner, answer=answer, ground="twin_option_text", saw_video=twin.saw_video)

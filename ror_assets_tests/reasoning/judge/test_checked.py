@@ -96,7 +96,9 @@ def firsts(scores_by_video, group="", **settings):
         for task, pair in by_task.items()
         for system, score in zip(("observe", "recite"), pair, strict=True)
     ]
-    routes = routing_table(scores, ["observe", "recite"], JudgeSettings(model="judge", **settings))
+    routes = routing_table(
+        scores, ["observe", "recite"], JudgeSettings(model="judge", **{"routing": "by_task"} | settings)
+    )
     return [route.system for route in routes if route.rank == 1 and route.task in scores_by_video[0]]
 
 

@@ -120,7 +120,7 @@ def scored(system, task, *values, subset="validation"):
 
 
 def ranking(scores, task, **settings):
-    routes = routing_table(scores, ["recite", "reason"], JudgeSettings(model="judge", **settings))
+    routes = routing_table(scores, ["recite", "reason"], JudgeSettings(model="judge", routing="by_task", **settings))
     return [route.system for route in routes if route.task == task]
 
 

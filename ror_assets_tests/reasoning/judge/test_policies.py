@@ -20,7 +20,7 @@ from ror_assets.tables import read_records, write_records
 from ror_assets_tests.reasoning.court import offer, shown, sit
 from ror_assets_tests.scripted import make_item
 
-SETTINGS = JudgeSettings(model="judge")
+SETTINGS = JudgeSettings(model="judge", policy="calibrated", routing="by_task")
 OPEN_TASKS = [task for task in TASKS.values() if task.is_open]
 OPENINGS = {"yes_no": "Yes. ", "letter": "A. ", None: ""}
 
