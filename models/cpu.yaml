@@ -33,11 +33,4 @@ answering:
 
 judge:
   model: vlm
-  policy: checked
-  # As a judge, this model goes by position. Name the policies that ask it here, to score them too.
-  compare: []
-  routing: cautious
   favourite: observe
-
-grounding:
-  validate_edits: true

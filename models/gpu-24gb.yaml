@@ -60,12 +60,10 @@ answering:
 judge:
   model: reciter
   sees: both
-  policy: checked
   compare: [calibrated]           # The paper's 9B judge always took the last candidate, so this one must prove itself.
-  routing: cautious
 
 grounding:
-  validate_edits: true
+  second_pass: true
 
 incidents:
   writer:

@@ -107,6 +107,7 @@ judge:
 grounding:
   place_names: true                             # paper
   validate_edits: false                         # paper
+  settle: false                                 # paper
   event_windows: true                           # paper, with Gemini's windows. choice: the system's own, or `windows_file`
 
 incidents:

@@ -29,7 +29,7 @@ FRAMES_ONLY = overlay(
         "specialists": {"reason": {"sees": "frames"}, "recite": {"sees": "frames"}},
         "answering": {"confidence": False, "choose_by": "reply"},
         "judge": {"policy": "calibrated", "compare": ["neutral", "winner_last"], "routing": "by_task"},
-        "grounding": {"validate_edits": False},
+        "grounding": {"validate_edits": False, "settle": False},
     },
 )
 
