@@ -7,6 +7,8 @@ from functools import cache
 from itertools import pairwise, takewhile
 from typing import Any
 
+from jinja2 import TemplateError
+
 from ror_assets.errors import RorError
 from ror_assets.vlm.interface import END_THINK, THINK
 
@@ -39,8 +41,8 @@ class Chat:
     The prefix ends on a control token, where no tokenizer merges across, so the parts add up to the whole.
     """
 
-    def __init__(self, processor: Any) -> None:
-        self.processor = processor
+    def __init__(self, processor: Any, system: str = "") -> None:
+        self.processor, self._system = processor, system
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self._controls = {
             index: token.content
@@ -157,7 +159,15 @@ class Chat:
 
     def _render(self, messages: list[dict[str, Any]], thinking: bool, open_reply: bool = False) -> str:
         switch = {"enable_thinking": thinking} if "enable_thinking" in str(self.processor.chat_template) else {}
-        return self.processor.apply_chat_template(messages, add_generation_prompt=open_reply, tokenize=False, **switch)
+        turns = [self._message("system", self._system), *messages] if self._system else messages
+        fix = "Put those words in the tasks' templates instead."
+        try:
+            text = self.processor.apply_chat_template(turns, add_generation_prompt=open_reply, tokenize=False, **switch)
+        except TemplateError as error:
+            raise RorError(f"The model's chat template failed: {error}. {fix if self._system else ''}") from error
+        if self._system.strip() not in text:
+            raise RorError(f"The model's chat template leaves a system prompt out. {fix}")
+        return str(text)
 
     def _encode(self, text: str) -> Ids:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))

@@ -29,11 +29,14 @@ class Checkpoint:
     on_hub: bool
     takes_video: bool = False
     """It is one of `QWEN_VL`, and is shown a clip as a video."""
+    system: str = ""
+    """The system prompt, which changes every reply, adapter and stored prefix."""
 
     @property
     def identity(self) -> str:
         # The video prompt is written by transformers, and has changed between its releases.
-        return digest(self.content, version("transformers"), PROMPT_FORMAT, *["video"] * self.takes_video)
+        shown = [*["video"] * self.takes_video, *([{"system": self.system}] if self.system else [])]
+        return digest(self.content, version("transformers"), PROMPT_FORMAT, *shown)
 
     @property
     def chat_template(self) -> str:
@@ -66,9 +69,9 @@ def locate(settings: ModelSettings, stores: Stores) -> Checkpoint:
             raise RorError(f"{folder} has no config.json. Name a folder written by save_pretrained, or a model id.")
         files = [file for file in folder.iterdir() if file.is_file() and not file.name.startswith(".")]
         content = digest({file.name: _remembered_digest(file, stores.root / "weights") for file in files})
-        return Checkpoint(settings.name, folder, content, False, _takes_video(settings, folder))
+        return Checkpoint(settings.name, folder, content, False, _takes_video(settings, folder), settings.system)
     snapshot = _cached(settings) or _download(settings.name, settings.revision, _SMALL_FILES)
-    return Checkpoint(settings.name, snapshot, snapshot.name, True, _takes_video(settings, snapshot))
+    return Checkpoint(settings.name, snapshot, snapshot.name, True, _takes_video(settings, snapshot), settings.system)
 
 
 def resolve_device(settings: ModelSettings) -> str:

@@ -98,8 +98,8 @@ def adapts_vision(adapter: Path) -> bool:
     return any(re.match(rf"{VISION_MODULES}\.", key) for key in adapter_keys(adapter))
 
 
-def attach_adapter(model: Any, adapter: Path, name: str) -> None:
-    """Put a saved adapter's layers into `model`."""
+def attach_adapter(model: Any, adapter: Path, name: str) -> Any:
+    """Put a saved adapter's layers into `model`, and return PEFT's wrapper."""
     import_bitsandbytes()
     from peft import PeftModel, get_peft_model_state_dict
 
@@ -118,6 +118,7 @@ def attach_adapter(model: Any, adapter: Path, name: str) -> None:
         raise RorError(f"{misfit}: {len(unused)} of its {len(saved)} keys match nothing, such as {unused[0]}. {fix}")
     if random := sorted(key for key in used.keys() - set(saved) if "lora_B" in key and used[key].any()):
         raise RorError(f"{misfit}: it has no weights for {len(random)} layers that it names, such as {random[0]}.")
+    return wrapped
 
 
 def _device(settings: ModelSettings) -> torch.device:

@@ -43,7 +43,7 @@ class Network:
         self.model, self.processor = load_pretrained(self.checkpoint, settings)
         if adapter:
             attach_adapter(self.model, adapter, settings.name)
-        self.chat = Chat(self.processor)
+        self.chat = Chat(self.processor, settings.system)
         kind, text = self.model.config.model_type, self.model.config.get_text_config()
         kept_to_images = kind in QWEN_VL and not self.checkpoint.takes_video
         self.family = (Family if kept_to_images else FAMILIES.get(kind, Family))(self.model, self.chat)
@@ -64,11 +64,6 @@ class Network:
     def take_plain_path(self, reason: str) -> None:
         self.shares_prefix = False
         notice(f"{self.settings.name} takes the slow, plain path of one pass for each prompt: {reason}.")
-
-    @property
-    def architecture(self) -> Family:
-        """The earlier name of `family`."""
-        return self.family
 
     @property
     def sees(self) -> bool:

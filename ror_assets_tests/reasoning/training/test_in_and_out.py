@@ -11,10 +11,10 @@ from ror_assets.errors import RorError
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.training import SpecialistSettings, TrainingSettings
 from ror_assets.reasoning.training.adapters import CONFIG, WEIGHTS
-from ror_assets.reasoning.training.exporting import export_adapter
+from ror_assets.reasoning.training.exporting import export_adapter, serving_command
 from ror_assets.reasoning.training.importing import import_adapter
 from ror_assets.reasoning.training.trainer import train_adapter
-from ror_assets.vlm.interface import Batch, Request
+from ror_assets.vlm.interface import Batch, Choice, Request
 from ror_assets.vlm.local.model import LocalModel
 from ror_assets_tests.vlm.local.peer import Peer
 
@@ -71,3 +71,17 @@ def test_an_export_has_a_model_card_names_no_local_path_and_acts_as_before(tiny,
     assert import_adapter(out, model, stores, tmp_path / "again").weights_digest == adapter.weights_digest
     with pytest.raises(RorError, match="not an empty folder"):
         export_adapter(*arguments)
+    assert f"--enable-lora --lora-modules reason={out} --max-lora-rank 16" in serving_command(
+        "reason", out, model, stores
+    )
+
+    merged = tmp_path / "merged model"
+    export_adapter(*arguments[:-1], merged, merge_into=(model, stores))
+    assert serving_command("reason", merged, model, stores).startswith(f"vllm serve '{merged}' --served-model-name")
+
+    def chances(settings, path=None):
+        choice = Choice(lessons[2].targets[1].prompt, ("No.", "Yes"))
+        return next(LocalModel(settings, stores, path).choose([Batch(lessons[2].clip, (choice,))]))[0]
+
+    tuned = pytest.approx(chances(model, adapter.path), rel=1e-3)
+    assert chances(model.model_copy(update={"name": str(merged)})) == tuned != chances(model)

@@ -174,6 +174,17 @@ def test_text_options_count_by_their_mean_token(model):
     assert summed[1] < 1e-6 < by_mean[1]
 
 
+@pytest.mark.parametrize("kind", ["smolvlm", "qwen"])
+def test_a_system_prompt_comes_first_and_shares_nothing_stored_with_another(tiny, stores, clips, kind):
+    plain, told = (LocalModel(tiny(kind, system=text), stores) for text in ("", "The red bus"))
+    before, after = (
+        one.load().network.chat.tokenizer.decode(one.load().network.prefix(clips[0]).ids) for one in (plain, told)
+    )
+    assert "The red bus" in after[:50]
+    assert "The red bus" not in before
+    assert plain.identity != told.identity
+
+
 def test_rounds_on_one_clip_cost_one_prefill_and_finished_rows_leave(tiny, stores, clips):
     model, passes = LocalModel(tiny("smolvlm"), stores), []
     network = model.load().network
