@@ -17,13 +17,28 @@ if TYPE_CHECKING:
     from ror_assets.api.reporting import report
     from ror_assets.api.scoring import compare, score
     from ror_assets.errors import RorError
+    from ror_assets.reasoning.records import Candidate
+    from ror_assets.reasoning.specialists.protocol import Specialist
 
-__all__ = ["ProjectFolder", "RorError", "audit", "compare", "evaluate", "open_project", "report", "score"]
+__all__ = [
+    "Candidate",
+    "ProjectFolder",
+    "RorError",
+    "Specialist",
+    "audit",
+    "compare",
+    "evaluate",
+    "open_project",
+    "report",
+    "score",
+]
 
 # Imported on first use, so that `import ror_assets` and `ror --help` load neither Dagster nor torch.
 _MODULES = {
+    "Candidate": "reasoning.records",
     "ProjectFolder": "api.projects",
     "RorError": "errors",
+    "Specialist": "reasoning.specialists.protocol",
     "audit": "api.auditing",
     "compare": "api.scoring",
     "evaluate": "api.evaluating",

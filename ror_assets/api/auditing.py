@@ -8,6 +8,7 @@ from typing import Any
 from ror_assets.api.paths import PathLike, as_path
 from ror_assets.boards.forms import FormFiles
 from ror_assets.boards.loading import find_board
+from ror_assets.boards.structure import find_structure
 from ror_assets.dataset import audit as auditing
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.groups import grouped, links_of
@@ -63,6 +64,7 @@ def audit(
         canonicalise([item for item in items if task_of(item).is_choice], durations), links_of(items, inputs)
     )
     result["shortcuts"] = {task: asdict(one) for task, one in shortcuts(questions).items()}
+    result["structure"] = {task: asdict(tally) for task, tally in find_structure(items).items()}
     return result | {"defects": auditing.defect_counts(findings), "findings": list(map(asdict, findings))}
 
 

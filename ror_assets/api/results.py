@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from ror_assets.defs.incidents.scores import SCORES_FILE, WINNER_FILE
 from ror_assets.defs.lineage.stamps import read_stamp
-from ror_assets.defs.operations.assets import DECISION_FILE
+from ror_assets.defs.operations.observing import DECISION_FILE
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.incidents.vocabulary import DETECTIONS
 from ror_assets.project.layout import INCIDENT_FILES, Project
@@ -19,7 +19,7 @@ from ror_assets.tables import read_records, read_rows
 _FILES = {
     "judged_submission": ("out/submission.csv", "out/submission.json"),
     "run_report": ("out/report.html", "report.html"),
-    "submissions": ("submissions",),
+    "submissions": ("submissions", "out/submissions"),
     "incident_pages": INCIDENT_FILES,
     "ab_results": (f"out/{WINNER_FILE}",),
 }
@@ -38,6 +38,8 @@ class RunResult(TypedDict):
     warnings: list[str]
     files: list[Path]
     scoreboard: NotRequired[list[dict[str, Any]]]
+    variants: NotRequired[list[dict[str, Any]]]
+    """The rows of `variant_scores`, with `differs` as a mapping."""
     incidents: NotRequired[dict[str, int]]
     """How many clips had each outcome."""
     clips: NotRequired[list[str]]
@@ -66,6 +68,9 @@ def result_of(project: Project, made: Mapping[str, bool]) -> RunResult:
     )
     if "scoreboard" in made:
         result["scoreboard"] = list(read_rows(project.table("scoreboard")))
+    if "variant_scores" in made:
+        rows = read_rows(project.table("variant_scores"))
+        result["variants"] = [row | {"differs": {one["name"]: one["value"] for one in row["differs"]}} for row in rows]
     if "incident_reports" in made:
         result["incidents"] = outcomes(read_records(project.table("incident_reports"), IncidentReport))
     if "report_scores" in made:

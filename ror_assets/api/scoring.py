@@ -1,7 +1,9 @@
 """Scores for submission files, with no project and no video."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from ror_assets.api.paths import PathLike, as_path, as_paths
@@ -41,24 +43,52 @@ def compare(
     gold: PathLike,
     a: PathLike,
     b: PathLike,
-    *,
+    *more: PathLike,
     board: str | None = None,
     resamples: int = 10_000,
     seed: int = 0,
     allow_missing: bool = False,
     project: PathLike = ".",
 ) -> dict[str, Any]:
-    """Submission B minus A, overall and `by_task`, with intervals over whole videos and a `verdict`."""
+    """Submission B minus A, overall and `by_task`, with intervals over whole videos and a `verdict`.
+
+    `systems` ranks all the files, each with its gap to the best. Every interval and verdict allows for their number.
+    """
     from ror_assets.scoring import significance
 
     if not 100 <= resamples <= 1_000_000 or seed < 0:
         raise RorError(f"resamples must be 100 to 1,000,000 and seed 0 or more, but they are {resamples} and {seed}.")
-    first, second = scored_files(gold, [a, b], board, allow_missing, project)
-    found = asdict(significance.compare(first.scores, second.scores, resamples, seed))
-    for gap in found["by_task"].values():
-        del gap["by_task"]
-    sides = {"a": first.metrics() | first.counts(), "b": second.metrics() | second.counts()}
-    return {"metric": "leaderboard_mean" if "leaderboard_mean" in sides["a"] else "mean", **found, **sides}
+    paths = as_paths([a, b, *more])
+    scored = scored_files(gold, paths, board, allow_missing, project)
+    figures = [one.metrics() | one.counts() for one in scored]
+    names, pairs = _names(paths), math.comb(len(paths), 2)
+
+    def plain(gap: significance.Comparison) -> dict[str, Any]:
+        found = asdict(gap)
+        return found | {
+            "by_task": {
+                task: {key: one[key] for key in one if key != "by_task"} for task, one in found["by_task"].items()
+            }
+        }
+
+    ranking = significance.rank({name: one.scores for name, one in zip(names, scored, strict=True)}, resamples, seed)
+    return {
+        "metric": "leaderboard_mean" if "leaderboard_mean" in figures[0] else "mean",
+        **plain(significance.compare(scored[0].scores, scored[1].scores, resamples, seed, pairs)),
+        "a": figures[0],
+        "b": figures[1],
+        "systems": {
+            one.system: figures[names.index(one.system)] | {"to_best": one.gap and plain(one.gap)} for one in ranking
+        },
+    }
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """The files' own names if those tell them apart, or else their paths, or else their places too."""
+    for names in ([path.name for path in paths], [str(path) for path in paths]):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{place}: {path}" for place, path in enumerate(paths, start=1)]
 
 
 def scored_files(

@@ -24,9 +24,11 @@ def evaluation_settings(
     recipe: str | None,
     board: str | None,
     limit: int | None,
+    variants: Path | None = None,
+    prompts: Path | None = None,
 ) -> dict[str, Any]:
     """The values that start an evaluation in `out`, or change the one that is there. Nothing is written."""
-    if not models:
+    if not (models or variants):
         raise RorError("Name at least one model: a Hugging Face id, a folder, or a key of the recipe's `models`.")
     if not questions.exists():
         raise RorError(f"{questions} does not exist. Give a file or a folder of questions.")
@@ -35,12 +37,15 @@ def evaluation_settings(
     old = load_project(out) if (out / CONFIG_FILE).is_file() else None
     _refuse_to_overwrite(out, old)
     own = (old and read_settings(out / CONFIG_FILE).get("models")) or {}
-    keys = [*(old.recipe if old and not recipe else load_recipe(recipe)).models, *own]
+    base = old.recipe if old and not recipe else load_recipe(recipe)
+    keys, models = [*base.models, *own], models or [next(iter(base.specialists.values())).model]
     values: dict[str, Any] = {
         "annotations": questions,
         "videos": videos,
-        "models": own | {name: entry for name in models if (entry := _entry(name, keys, own.get(name) or {}))},
+        "models": own | {name: entry for name in models if (entry := model_entry(name, keys, own.get(name) or {}))},
         "evaluate": {"models": list(models)} | ({} if limit is None else {"limit": limit}),
+        "variants": variants,
+        "prompts": prompts,
     }
     if board and not (old and board == board_of(old).name):
         values["board"] = board_setting(board, out)
@@ -56,9 +61,9 @@ def _refuse_to_overwrite(out: Path, old: Project | None) -> None:
         raise RorError(f"{out / taken[0]} would be overwritten. Move it, or give --out another folder.")
 
 
-def _entry(name: str, keys: Sequence[str], own: dict[str, Any]) -> dict[str, Any] | None:
+def model_entry(name: str, keys: Sequence[str], own: dict[str, Any], beside: Path = Path()) -> dict[str, Any] | None:
     """What ror.yaml needs under `models` for this name to be a key there."""
-    folder = Path(name).expanduser()
+    folder = beside / Path(name).expanduser()
     # The same relative name can mean another folder than it did last time.
     if name and folder.is_dir() and (name not in keys or Path(own.get("name", "")).is_absolute()):
         if not (folder / "config.json").is_file():

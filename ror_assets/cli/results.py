@@ -1,8 +1,9 @@
 """Prints what came of a run or a promotion."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from ror_assets.cli.output import print_json, print_table, stdout
+from ror_assets.cli.output import gap_cells, print_json, print_table, stdout
 from ror_assets.registry.promotion import Decision
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def show_run(result: "RunResult", as_json: bool) -> None:
         print_table(header, ([row[key] for key in keys] for row in rows), "\nScores on the holdout")
         if partial := [row["system"] for row in rows if row["partial"]]:
             stdout.print(f"These answered only some items, so their means do not compare: {', '.join(partial)}.")
+    if variants := result.get("variants"):
+        show_variants(variants)
     for warning in result["warnings"]:
         stdout.print(warning, style="yellow")
     if "promotion" in result:
@@ -52,6 +55,22 @@ def show_run(result: "RunResult", as_json: bool) -> None:
         )
     for path in result["files"]:
         stdout.print(f"See {path}", soft_wrap=True)
+
+
+def show_variants(rows: Sequence[Mapping[str, Any]]) -> None:
+    def cells(row: Mapping[str, Any]) -> tuple[object, ...]:
+        differs = (f"{name.rpartition('.')[2]}: {value}" for name, value in row["differs"].items())
+        name = "\n".join([row["system"], *(f" {one}" for one in differs)])
+        gap = gap_cells(row["gap"], row["low"], row["high"], row["p_holm"])[:2] if row["verdict"] else ("", "")
+        clear = "*" if row["verdict"] == "worse" else ""
+        seconds = "-" if row["seconds"] is None else f"{row['seconds']:,.0f} s"
+        return name, row["score"], gap[0] + clear, gap[1], f"{row['prompt_tokens'] + row['reply_tokens']:,}", seconds
+
+    print_table(("System", "Score", "To best", "95% interval", "Tokens", "Time"), map(cells, rows))
+    if any(row["verdict"] for row in rows):
+        too_few = any(row["verdict"] == "too few to tell" for row in rows)
+        verdict = "There are too few videos to tell them apart." if too_few else "* is clearly behind the best."
+        stdout.print(f"The intervals allow for comparing {len(rows)} systems. {verdict}")
 
 
 def show_decision(decision: Decision, as_json: bool) -> None:

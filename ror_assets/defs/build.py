@@ -23,12 +23,12 @@ from ror_assets.defs.own_assets import OWN_GROUP, own_modules, written_file
 from ror_assets.defs.queries import query_assets
 from ror_assets.defs.resources import resources_for
 from ror_assets.defs.shards import sharded
-from ror_assets.defs.standing_in import Found, evaluation_graph
 from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.project.layout import Project
 
 _NO_GROUP = "default"
+_RESULTS_OF_AN_EVALUATION = ("task_scores", "run_report", "logged_evaluation")
 
 
 @dataclass(frozen=True)
@@ -112,13 +112,29 @@ def declare(project: Project) -> Declared:
     return Declared(project, assets, checks, _joined(_with_writers(nodes, project)))
 
 
-def _shipped(project: Project) -> list[Found]:
-    def gathered(untuned: bool) -> list[Found]:
-        modules = [(group, one) for group, one in _subject_modules() if (".untuned." in one.__name__) == untuned]
-        return [(group, found) for group, module in modules for found in _definitions_in(module, project)]
+def _shipped(project: Project) -> list[tuple[str, object]]:
+    """With their groups. An evaluation is the same graph without all that its results do not need."""
+    found = [(group, one) for group, module in _subject_modules() for one in _definitions_in(module, project)]
+    if not project.recipe.is_evaluation:
+        return found
+    named = {name: (group, one) for group, one in found for name in _names(one)}
+    incidents = [name for name, (group, _) in named.items() if group == "incidents" and project.inputs.incident_videos]
+    needed, pending = set(), [*_RESULTS_OF_AN_EVALUATION, *incidents]
+    while pending:
+        needed.add(name := pending.pop())
+        pending += {_name(key) for key in getattr(named[name][1], "dependency_keys", ())} - needed
 
-    usual = gathered(untuned=False)
-    return evaluation_graph(usual, gathered(untuned=True), project) if project.recipe.evaluate.models else usual
+    def is_needed(one: object) -> bool:
+        checked = [_name(key.asset_key) for key in one.check_keys] if isinstance(one, dg.AssetChecksDefinition) else []
+        return not needed.isdisjoint([*_names(one), *checked])
+
+    return [(group, one) for group, one in found if is_needed(one)]
+
+
+def _names(found: object) -> list[str]:
+    if isinstance(found, dg.AssetsDefinition):
+        return [_name(key) for key in found.keys]
+    return [found.name] if isinstance(found, Source) else []
 
 
 def _subject_modules() -> Iterator[tuple[str, ModuleType]]:

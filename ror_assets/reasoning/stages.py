@@ -1,4 +1,4 @@
-"""The stages from questions to final answers, wired once: for the assets, which score them, and for `ror ask`."""
+"""The stages from candidates to final answers, wired once: for the assets, which score them, and for `ror ask`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,13 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from ror_assets.dataset.items import Item
-from ror_assets.perception.records import Fact
 from ror_assets.project.settings.answering import CHECKED, AnsweringSettings, GroundingSettings, JudgeSettings
-from ror_assets.project.settings.facts import FactSettings, Sees
+from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.model import ModelSettings
-from ror_assets.project.stores import Stores
-from ror_assets.reasoning.claims.checker import Checker
-from ror_assets.reasoning.claims.sheet import as_seen
 from ror_assets.reasoning.judge.checking import check
 from ror_assets.reasoning.judge.grounding import (
     add_place_names,
@@ -26,12 +22,8 @@ from ror_assets.reasoning.judge.hearing import hear
 from ror_assets.reasoning.judge.verdicts import decide
 from ror_assets.reasoning.judge.windows import Window
 from ror_assets.reasoning.records import Calibration, Candidate, EditTrial, Hearing, Route, Subsets, Verdict
-from ror_assets.reasoning.specialists.candidates import answer_items
-from ror_assets.reasoning.specialists.observer.casebook import Casebook
-from ror_assets.reasoning.specialists.observer.specialist import observe
-from ror_assets.reasoning.specialists.prompting import Style
+from ror_assets.reasoning.specialists.protocol import Kit
 from ror_assets.scoring.similarity import Similarity
-from ror_assets.video.records import Clip
 from ror_assets.vlm.reply_store import StoredModel
 
 OpenModel = Callable[[ModelSettings, Path | None], AbstractContextManager[StoredModel]]
@@ -53,47 +45,19 @@ class Method(Protocol):
 
 
 @dataclass(frozen=True)
-class Answerer:
-    name: str
-    style: Style
-    model: ModelSettings
-    adapter: Path | None = None
-    sees_video: bool = True
-    sees: Sees = "frames"
-
-
-@dataclass(frozen=True)
 class Stages:
     method: Method
-    clips: Mapping[str, Clip]
-    stores: Stores
-    open_model: OpenModel
-    facts: Callable[[], Sequence[Fact]]
-    """Gives those of `clips`. It is called only by a stage that uses them."""
-    checker: Checker
-
-    def seen(self, sees: Sees) -> Mapping[str, Clip]:
-        return self.clips if sees == "frames" else as_seen(self.clips, self.facts(), sees, self.method.facts)
-
-    def candidates(self, who: Answerer, subsets: Subsets, similarity: Similarity) -> list[Candidate]:
-        clips, method = self.seen(who.sees) if who.sees_video else {}, self.method
-        with self.open_model(who.model, who.adapter) as model:
-            return answer_items(who.name, who.style, model, subsets, clips, method.answering, similarity, method.seed)
-
-    def observations(self, casebook: Casebook, subsets: Subsets) -> list[Candidate]:
-        """The observer's candidates."""
-        durations = {video_id: clip.video.duration for video_id, clip in self.clips.items()}
-        return observe(casebook, subsets, self.facts(), durations, self.checker)
+    kit: Kit
 
     def hearings(
         self, judge: ModelSettings, subsets: Subsets, candidates: Sequence[Candidate], routes: Sequence[Route]
     ) -> list[Hearing]:
         settings = self.method.judge
-        with self.open_model(judge, None) as model:
-            heard = hear(model, subsets, candidates, routes, self.seen(settings.sees), settings)
+        with self.kit.open_model(judge, None) as model:
+            heard = hear(model, subsets, candidates, routes, self.kit.seen(settings.sees), settings)
         if settings.policy != CHECKED:
             return heard
-        return check(heard, subsets, candidates, self.facts(), self.checker, settings)
+        return check(heard, subsets, candidates, self.kit.facts(), self.kit.checker, settings)
 
     def verdicts(
         self, subsets: Subsets, candidates: Sequence[Candidate], hearings: Sequence[Hearing], calibration: Calibration
@@ -111,7 +75,7 @@ class Stages:
         """What each edit does to the chosen policy's verdicts on these validation items."""
         settings = self.method.grounding
         chosen = [verdict for verdict in self._chosen(verdicts) if verdict.subset == "validation"]
-        places = read_places(chosen, self.clips, settings, self.stores)
+        places = read_places(chosen, self.kit.clips, settings, self.kit.stores)
         return try_edits(chosen, items, places, windows, settings, similarity)
 
     def final(
@@ -124,7 +88,7 @@ class Stages:
         """Those of the chosen policy, with the grounded edits. `without` names an edit's switch, to leave it out."""
         settings = without_harm(self.method.grounding, trials).model_copy(update={without: False} if without else {})
         chosen = self._chosen(verdicts)
-        placed = add_place_names(chosen, read_places(chosen, self.clips, settings, self.stores), settings)
+        placed = add_place_names(chosen, read_places(chosen, self.kit.clips, settings, self.kit.stores), settings)
         return anchor_to_windows(placed, windows, settings)
 
     def _chosen(self, verdicts: Sequence[Verdict]) -> list[Verdict]:

@@ -1,23 +1,20 @@
 """A whole answering system as one record, and answering with it outside any project."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.items import Item, RawItem, Subset
 from ror_assets.dataset.timestamps import canonical_text, canonical_times
 from ror_assets.errors import RorError
-from ror_assets.perception.facts import facts_of
-from ror_assets.perception.records import Fact, Seen
-from ror_assets.progress import notice
 from ror_assets.project.settings.answering import OBSERVE, AnsweringSettings, GroundingSettings, JudgeSettings
-from ror_assets.project.settings.facts import FactSettings, Sees
+from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
 from ror_assets.project.settings.perception import PerceptionSettings
@@ -31,9 +28,13 @@ from ror_assets.reasoning.fitness import agree, fitness
 from ror_assets.reasoning.judge.grounding import without_harm
 from ror_assets.reasoning.judge.windows import Window
 from ror_assets.reasoning.records import Calibration, Candidate, EditTrial, Route, Subsets, Verdict
-from ror_assets.reasoning.senses import KeptSenses, Senses
-from ror_assets.reasoning.specialists.observer.casebook import Casebook
-from ror_assets.reasoning.stages import Answerer, OpenModel, Stages
+from ror_assets.reasoning.senses import KeptSenses, Senses, gather_facts
+from ror_assets.reasoning.specialists.blind import BLIND, Blind
+from ror_assets.reasoning.specialists.models import Brought, Tuned, Untuned
+from ror_assets.reasoning.specialists.observer.kind import Observer
+from ror_assets.reasoning.specialists.own import Own
+from ror_assets.reasoning.specialists.protocol import Kit, Specialist
+from ror_assets.reasoning.stages import OpenModel, Stages
 from ror_assets.reasoning.traces.form import TAG, sections
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.scoring.bertscore import BertScore
@@ -43,31 +44,23 @@ from ror_assets.video.records import Clip, Video
 from ror_assets.vlm.backends import open_model
 from ror_assets.vlm.reply_store import StoredModel
 
+_KINDS = {kind.model_fields["kind"].default: kind for kind in (Tuned, Brought, Untuned, Observer, Blind, Own)}
 
-class Specialist(Section):
-    added_later = {"sees": "frames"}
 
-    name: str
-    model: ModelSettings
-    target: Literal["trace", "answer"]
-    adapter: Path
-    """Relative to the system's folder, so that the folder can move."""
-    sees_video: bool = True
-    sees: Sees = "frames"
-
-    @field_validator("adapter")
-    @classmethod
-    def _stays_in_the_folder(cls, adapter: Path) -> Path:
-        if adapter.is_absolute() or ".." in adapter.parts:
-            raise ValueError("must be a path inside the system's folder")
-        return adapter
+def _of_its_kind(values: Any, info: ValidationInfo) -> Any:
+    if not isinstance(values, dict):
+        return values
+    if values.get("kind") not in _KINDS:
+        raise ValueError(f"must have a kind among {', '.join(_KINDS)}")
+    return _KINDS[values["kind"]].model_validate(values, context=info.context)
 
 
 class System(Section):
     """Write it with `model_dump_json` and read it with `model_validate_json`."""
 
     frames: FrameSettings
-    specialists: tuple[Specialist, ...] = Field(min_length=1)
+    specialists: tuple[Annotated[SerializeAsAny[Specialist], BeforeValidator(_of_its_kind)], ...] = Field(min_length=1)
+    """As they were fitted. Those that have a route answer."""
     judge_model: ModelSettings
     judge: JudgeSettings
     routes: tuple[Route, ...]
@@ -80,30 +73,17 @@ class System(Section):
     facts: FactSettings = FactSettings()
     perception: PerceptionSettings | None = None
     """How it measures each new video. None for a system that uses no facts."""
-    casebook: Casebook | None = None
-    """What the observer learnt. None for a system without one."""
 
 
 def system_of(
     recipe: Recipe,
-    adapters: Mapping[str, Path],
+    specialists: Sequence[Specialist],
     routes: Sequence[Route],
     calibration: Calibration,
-    casebook: Casebook | None = None,
     trials: Sequence[EditTrial] = (),
 ) -> System:
-    """The recipe's method with what was fitted for it. `adapters` is by specialist."""
-    specialists = [
-        Specialist(
-            name=name,
-            model=recipe.models[one.model],
-            target=one.target,
-            adapter=adapters[name],
-            sees_video=one.sees_video,
-            sees=one.sees,
-        )
-        for name, one in recipe.contenders.items()
-    ]
+    """The recipe's method with what was fitted for it."""
+    measures = recipe.answers_from_facts or any("facts" in one.needs for one in specialists)
     return System(
         frames=recipe.frames,
         specialists=tuple(specialists),
@@ -116,8 +96,7 @@ def system_of(
         scoring=recipe.scoring,
         seed=recipe.seed,
         facts=recipe.facts,
-        perception=recipe.perception if recipe.answers_from_facts else None,
-        casebook=casebook,
+        perception=recipe.perception if measures else None,
     )
 
 
@@ -158,71 +137,57 @@ def answer_with(
     windows are about particular videos and so no part of a system; `windows` supplies the latter.
     """
     videos = {item.video_id: clips[item.video_id].video for item in items if item.video_id in clips}
-    stages = _stages(system, stores, videos, open_with, senses)
-    return _answer(system, folder, stages, {subset: items}, similarity, windows)
+    stages = stages_of(system, folder, stores, videos, similarity, open_with, senses)
+    return answer_by(system, stages, {subset: items}, windows)
 
 
-def _stages(
-    system: System, stores: Stores, videos: Mapping[str, Video], open_with: OpenModel | None, senses: Senses | None
-) -> Stages:
-    senses = senses or KeptSenses(stores)
-    return Stages(
-        system.model_copy(update={"judge": system.judge.model_copy(update={"compare": ()})}),
-        {video_id: Clip(video, system.frames) for video_id, video in videos.items()},
-        stores,
-        open_with or (lambda settings, adapter: open_model(settings, stores, adapter)),
-        cache(partial(_measure, system.perception, videos, stores, senses)),
-        Checker(senses.reader(system.facts), system.facts.sure),
-    )
-
-
-def _measure(
-    settings: PerceptionSettings | None, videos: Mapping[str, Video], stores: Stores, senses: Senses
-) -> list[Fact]:
-    if settings is None:
-        return []
-    from ror_assets.perception.watcher import Watcher
-
-    named = [replace(video, video_id=video_id) for video_id, video in videos.items()]
-    facts = []
-    for seen in Watcher(settings, stores, senses.eyes(settings)).watch_all(named):
-        if isinstance(seen, Seen):
-            facts += facts_of(seen)
-        else:
-            notice(f"{seen.video_id} is answered without facts. {seen.problem}")
-    return facts
-
-
-def _answer(
+def stages_of(
     system: System,
     folder: Path,
+    stores: Stores,
+    videos: Mapping[str, Video],
+    similarity: Similarity | None = None,
+    open_with: OpenModel | None = None,
+    senses: Senses | None = None,
+) -> Stages:
+    """The system at work on these videos. They are measured when a stage first wants their facts."""
+    senses = senses or KeptSenses(stores)
+    kit = Kit(
+        {name: Clip(video, system.frames, shows_frames=bool(video.frame_count)) for name, video in videos.items()},
+        folder,
+        stores,
+        partial(_without_failures, open_with or (lambda settings, adapter: open_model(settings, stores, adapter))),
+        cache(partial(gather_facts, system.perception, system.facts.file, videos, stores, senses)),
+        Checker(senses.reader(system.facts), system.facts.sure),
+        similarity or BertScore(stores.embeddings, system.scoring),
+        system.facts,
+        system.seed,
+    )
+    return Stages(system.model_copy(update={"judge": system.judge.model_copy(update={"compare": ()})}), kit)
+
+
+def answer_by(
+    system: System,
     stages: Stages,
     subsets: Subsets,
-    similarity: Similarity | None,
-    windows: Mapping[str, Window] | None,
+    windows: Mapping[str, Window] | None = None,
+    only: Collection[str] | None = None,
 ) -> tuple[list[Verdict], list[Candidate]]:
-    similarity = similarity or BertScore(stages.stores.embeddings, system.scoring)
-    candidates: list[Candidate] = []
-    for one in system.specialists:
-        who = Answerer(one.name, one.target, one.model, folder / one.adapter, one.sees_video, one.sees)
-        strict = replace(stages, open_model=partial(_without_failures, stages.open_model, one.name))
-        candidates += strict.candidates(who, subsets, similarity)
-    if system.casebook:
-        candidates += stages.observations(system.casebook, subsets)
+    """With `only`, the other specialists are not run."""
+    routed = {route.system for route in system.routes if only is None or route.system in only}
+    candidates = [row for one in system.specialists if one.name in routed for row in one.answer(subsets, stages.kit)]
     hearings = stages.hearings(system.judge_model, subsets, candidates, system.routes)
     return stages.final(stages.verdicts(subsets, candidates, hearings, system.calibration), windows), candidates
 
 
 @contextmanager
-def _without_failures(
-    opener: OpenModel, name: str, settings: ModelSettings, adapter: Path | None
-) -> Iterator[StoredModel]:
+def _without_failures(opener: OpenModel, settings: ModelSettings, adapter: Path | None) -> Iterator[StoredModel]:
     with opener(settings, adapter) as model:
         yield model
     # Stock answers in their place would pass for the system's own, in a reply or in a promotion.
     if model.failed:
         raise RorError(
-            f"{model.failed} requests to the model of the specialist '{name}' ended in an error. "
+            f"{model.failed} requests to the model {settings.name} ended in an error. "
             "Check its server and try again; the replies that arrived are kept."
         )
 
@@ -249,8 +214,9 @@ def ask_items(
     asked = [replace(raw, video_id=video.video_id, answer="", reasoning="") for raw in asked]
     # One at a time, so that the times in one question do not settle those in another.
     items = {raw.item_id: canonicalise([raw], {video.video_id: video.duration})[0] for raw in asked}
-    stages = _stages(system, stores, {video.video_id: video}, open_with, senses)
-    verdicts, candidates = _answer(system, folder, stages, {"submission": list(items.values())}, similarity, None)
+    stages = stages_of(system, folder, stores, {video.video_id: video}, similarity, open_with, senses)
+    sighted = [one.name for one in system.specialists if one.name != BLIND]
+    verdicts, candidates = answer_by(system, stages, {"submission": list(items.values())}, only=sighted)
     by_item = {verdict.item_id: verdict for verdict in verdicts}
 
     def answer(item: Item) -> Answer:
@@ -267,7 +233,7 @@ def ask_items(
             _evidence(offered, verdict.winner, video.duration),
             any(not agree(item, usable[0], other, system.judge.near_equal) for other in usable[1:]),
             {candidate.system: candidate.answer for candidate in offered},
-            facts=tuple(fact_lines(stages.facts())),
+            facts=tuple(fact_lines(stages.kit.facts())),
         )
 
     return [answer(items[raw.item_id]) for raw in asked]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ror_assets.files import flatten
+from ror_assets.reasoning.specialists.own_prompts import Prompts
 from ror_assets.registry.tracking import Registry
 
 
@@ -16,6 +17,7 @@ def log_evaluation(
     settings: Mapping[str, Any],
     tags: Mapping[str, str],
     submission: Path | None,
+    prompts: Prompts | None = None,
 ) -> str:
     """Gives the run's id."""
     from mlflow.entities import Metric, Param
@@ -27,6 +29,8 @@ def log_evaluation(
             metrics=[Metric(key, value, now, 0) for key, value in flatten(metrics)],
             params=[Param(key, str(value)) for key, value in flatten(settings)],
         )
+        if prompts:
+            registry.client.log_dict(run_id, prompts.model_dump(), "prompts.json")
         if submission:
             registry.client.log_artifact(run_id, str(submission))
     return run_id

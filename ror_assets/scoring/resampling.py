@@ -94,15 +94,18 @@ def bootstrap(systems: Sequence[Totals], resamples: int, random: np.random.Gener
     return [np.where(asked > 0, systems[0].means(*pair), np.nan) for pair in zip(parts[::2], parts[1::2], strict=True)]
 
 
-def interval(value: float, draws: Array, videos: float, least: float) -> tuple[float, float] | tuple[None, None]:
+def interval(
+    value: float, draws: Array, videos: float, least: float, pairs: int = 1
+) -> tuple[float, float] | tuple[None, None]:
     """The percentile interval, stretched about the value as Student's t stretches a normal, within `least` and 1.
 
-    Plain percentiles are too narrow: slightly on 70 videos, and by more than half on 3.
+    Plain percentiles are too narrow: slightly on 70 videos, and by more than half on 3. With several `pairs` of
+    systems, it is stretched so that all their intervals hold together 95% of the time (Bonferroni).
     """
     if videos < 2:
         return None, None
     draws = draws[~np.isnan(draws)]
-    stretch = np.sqrt(videos / (videos - 1)) * stdtrit(videos - 1, ALPHA / 2) / ndtri(ALPHA / 2)
+    stretch = np.sqrt(videos / (videos - 1)) * stdtrit(videos - 1, ALPHA / 2 / pairs) / ndtri(ALPHA / 2)
     ends = value + stretch * (np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2]) - value)
     low, high = np.clip(ends, min(least, draws.min()), max(1, draws.max()))
     return float(min(low, value)), float(max(high, value))
@@ -139,9 +142,14 @@ def p_value(flips: Array) -> float:
     return float(np.mean(np.abs(flips) >= abs(flips[0]) - _TIE))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction, which holds the chance of any false finding at the level, however the tasks correlate."""
+def holm(p_values: Sequence[float], tests: int | None = None) -> list[float]:
+    """Holm's correction, which holds the chance of any false finding at the level, however the tests correlate.
+
+    `tests` also counts those that were not made.
+    """
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    corrected[order] = np.maximum.accumulate(
+        np.asarray(p_values)[order] * ((tests or len(order)) - np.arange(len(order)))
+    )
     return np.minimum(corrected, 1).tolist()

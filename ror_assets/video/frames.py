@@ -1,16 +1,17 @@
 """Decodes a clip into the images that a model is shown."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import av
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from ror_assets.errors import RorError
 from ror_assets.video.geometry import Display, fit
-from ror_assets.video.records import Clip, Frames, Video
+from ror_assets.video.records import Clip, Frames, Mark, Video
 from ror_assets.video.sampling import clip_indices, nearest
 from ror_assets.video.source import FrameSource
 from ror_assets.video.timeline import timeline_of
@@ -19,6 +20,8 @@ from ror_assets.video.timeline import timeline_of
 _PAUSED_READERS = 2
 _paused: dict[Video, FrameSource] = {}
 _lock = threading.Lock()
+# No road user has this colour, so a model does not take a box's for a vehicle's.
+_BOX_COLOUR, _LINE_SHARE = (255, 0, 255), 0.005
 
 
 def decode_clip(clip: Clip) -> Frames:
@@ -31,6 +34,8 @@ def decode_clip(clip: Clip) -> Frames:
     images = np.empty((len(indices), height * rows, width, 3), np.uint8)
     more_to_come = clip.indices is not None
     _fill(images[:, :height], video, indices, more_to_come)
+    for mark in clip.marks:
+        _draw(images[indices.index(mark.index), :height], mark)
     if clip.beneath is not None:
         same_times = nearest(timeline_of(clip.beneath).times, times).tolist()
         _fill(images[:, height:], clip.beneath, same_times, more_to_come)
@@ -42,6 +47,26 @@ def stream_images(video: Video, indices: Sequence[int], width: int, height: int)
     display = Display(timeline_of(video).geometry, width, height)
     with closing(FrameSource(video)) as reader, _naming(video):
         yield from map(display.image, reader.read(indices))
+
+
+def _draw(image: NDArray[np.uint8], mark: Mark) -> None:
+    picture = Image.fromarray(image)
+    centre, half = np.array([mark.x, mark.y]), np.array([mark.width, mark.height]) / 2
+    corners = np.array([centre - half, centre + half]).clip(0, 1) * np.subtract(picture.size, 1)
+    line = max(1, round(_LINE_SHARE * max(picture.size)))
+    ImageDraw.Draw(picture).rectangle(corners.round().ravel().tolist(), outline=_BOX_COLOUR, width=line)
+    image[:] = np.asarray(picture)
+
+
+def wanted_images(
+    video: Video, wanted: Callable[[float], bool], width: int, height: int
+) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+    """Each time and its image. `wanted` is asked just before each frame, and the others are not converted."""
+    timeline = timeline_of(video)
+    display = Display(timeline.geometry, width, height)
+    with closing(FrameSource(video)) as reader, _naming(video):
+        frames = zip(map(float, timeline.times), reader.read(range(video.frame_count)), strict=True)
+        yield from ((time, display.image(frame)) for time, frame in frames if wanted(time))
 
 
 def _fill(images: NDArray[np.uint8], video: Video, indices: Sequence[int], more_to_come: bool) -> None:

@@ -29,12 +29,39 @@ class Video:
     height: int
     """With `width`, the size as displayed, after rotation."""
 
+    @property
+    def stream(self) -> int:
+        """Which of the file's video streams it is. The main one is 0."""
+        return 0
+
+
+@dataclass(frozen=True)
+class FurtherStream(Video):
+    """Another camera in a video's file. Its digest is its own, so that its frames are stored apart."""
+
+    number: int
+
+    @property
+    def stream(self) -> int:
+        return self.number
+
 
 @dataclass(frozen=True)
 class Unreadable:
     video_id: str
     problem: str
     """The file, what is wrong with it, and the fix."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A box that is drawn on one frame: its centre and its size, as shares of the picture."""
+
+    index: int
+    x: float
+    y: float
+    width: float
+    height: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +78,7 @@ class Clip:
     """What was measured in the video, as text that follows the frames in the prefix that all its prompts share."""
     shows_frames: bool = True
     """False shows the facts alone, which a text model can read."""
+    marks: tuple[Mark, ...] = ()
 
     @property
     def key(self) -> str:
@@ -64,6 +92,7 @@ class Clip:
         """Names the frames alone, so that new facts cost no decoding and no vision features."""
         chosen = self.frames.count if self.indices is None else self.indices
         key = digest(self.video.digest, chosen, self.frames.size, self.beneath and self.beneath.digest)
+        key = digest(key, self.marks) if self.marks else key
         return key if FRAME_FORMAT == 1 else digest(key, FRAME_FORMAT)
 
 

@@ -13,8 +13,9 @@ from ror_assets.dataset.sheets import write_sheet
 from ror_assets.defs.build import definitions_for
 from ror_assets.defs.resources import Models
 from ror_assets.project.config import load_project
-from ror_assets.project.settings.evaluate import EvaluateSettings
+from ror_assets.reasoning.specialists import roster
 from ror_assets.registry.tracking import Registry
+from ror_assets.vlm.interface import Reply
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.overlap import Overlap
 from ror_assets_tests.projects import configure
@@ -36,11 +37,13 @@ def evaluate(ror, clips, monkeypatch, words):
     def backend(self, settings, adapter):
         def reply(clip, request):
             closed = "Yes or No" in request.prompt
+            if settings.system:
+                return Reply(truth(clip.video.video_id), prompt_tokens=10 * clip.frames.count, reply_tokens=1)
             if settings.name != SEER:
                 return "No" if closed else ""
             return truth(clip.video.video_id) if closed else f"Car {clip.video.video_id[:3]} stops."
 
-        return ScriptedModel(reply, lambda clip, choice: None, identity=settings.name)
+        return ScriptedModel(reply, lambda clip, choice: None, identity=settings.name + settings.system)
 
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(Models, "backend", backend)
@@ -70,7 +73,7 @@ def test_models_are_compared_with_each_other_and_with_the_blind_baseline(evaluat
     systems = found["systems"]
     assert {name: own["bcq_accuracy"] for name, own in systems.items()} == {"blind": 0.75, SEER: 1, MUTE: 0.25}
     assert systems["blind"]["open_qa_bertscore_f1"] < 1, "it was fitted on the video that it answers about"
-    assert found["model_requests"] == 2 * 24 - 6
+    assert found["model_requests"] == 2 * 36 - 9, "a reply to each question, and a probability for each closed one"
     gaps = {frozenset((gap["system"], gap["against"])): gap for gap in found["comparisons"]}
     assert len(gaps) == 3
     assert gaps[frozenset((SEER, "blind"))]["verdict"] == "better"
@@ -90,6 +93,41 @@ def test_models_are_compared_with_each_other_and_with_the_blind_baseline(evaluat
     assert (bare["systems"], bare["model_requests"]) == ({}, 0)
     assert not Path("out/report.html").exists()
     assert json.loads(ror("score", "gold.csv", bare["submissions"][SEER], "--json").out)["mean"] == 1
+
+
+def test_a_grid_gives_one_table_and_for_each_variant_a_submission_and_a_run(evaluate, ror):
+    Path("careful").mkdir()
+    Path("careful/system.txt").write_text("Look twice.")
+    Path("sweep.yaml").write_text(
+        "answering.confidence: false\ngrid:\n  prompts: [null, careful]\n  frames.count: [2, 3]\n"
+    )
+    found = json.loads(evaluate("gold.csv", "--model", MUTE, "--variants", "sweep.yaml", "--json").out)
+    rows = {row["system"]: row for row in found["variants"]}
+    names = ["no_prompts-count2", "no_prompts-count3", "careful-count2", "careful-count3"]
+    assert (list(found["submissions"]), set(rows)) == (names, {*names, "blind"})
+    assert [found["systems"][name]["bcq_accuracy"] for name in names] == [0.25, 0.25, 1, 1]
+    assert rows["no_prompts-count3"]["differs"] == {"frames.count": "3", "prompts": "none"}
+    assert [rows[name]["prompt_tokens"] for name in names[2:]] == [24 * 20, 24 * 30]
+    assert "Side by side" in Path("out/report.html").read_text()
+
+    registry = Registry(Path("out/mlflow"))
+    runs = {run.info.run_name: run for run in registry.client.search_runs([registry.experiment_id])}
+    assert runs["careful-count3"].data.params["prompts"] == rows["careful-count3"]["differs"]["prompts"]
+    logged = registry.client.list_artifacts(runs["careful-count3"].info.run_id)
+    assert {one.path for one in logged} == {"careful_count3.csv", "prompts.json"}
+
+    ranked = json.loads(ror("compare", "gold.csv", *found["submissions"].values(), "--json").out)["systems"]
+    assert [one["bcq_accuracy"] for one in ranked.values()] == [1, 1, 0.25, 0.25]
+    assert "allow for comparing 4 files" in ror("compare", "gold.csv", *found["submissions"].values()).out
+
+    # Under another name, all its replies come from the store, and still cost what they did.
+    Path("sweep.yaml").write_text(
+        "answering.confidence: false\nvariants:\n  kept: {prompts: careful, frames: {count: 3}}\n"
+    )
+    again = json.loads(evaluate("gold.csv", "--model", MUTE, "--variants", "sweep.yaml", "--json").out)
+    (kept,) = (row for row in again["variants"] if row["system"] == "kept")
+    assert (again["model_requests"], kept["prompt_tokens"]) == (0, 24 * 30)
+    assert kept["seconds"] == rows["careful-count3"]["seconds"]
 
 
 def test_a_folder_of_clips_becomes_a_valid_fetv_submission(evaluate, ror, clips, no_clock):
@@ -132,7 +170,7 @@ def test_what_is_in_the_folder_is_not_overwritten(evaluate):
 
 
 def test_models_of_like_names_get_files_of_their_own():
-    labels = EvaluateSettings(models=("a/Net", "b/net", "runs/blind", "模型", "c/x.y")).labels
+    labels = roster.labels(("a/Net", "b/net", "runs/blind", "模型", "c/x.y"))
     assert len({label.lower() for label in (*labels.values(), "blind", "")}) == 7
     assert labels["c/x.y"] == "x_y"
 

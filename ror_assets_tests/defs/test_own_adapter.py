@@ -7,7 +7,7 @@ from ror_assets_tests.tiny_models import tiny_llama
 from ror_assets_tests.vlm.local.peer import Peer
 
 
-def test_an_own_adapter_is_a_specialist_with_no_training_and_follows_its_files(start, ror, tmp_path):
+def test_an_own_adapter_is_a_specialist_with_no_training_and_follows_its_files(start, make, ror, tmp_path):
     base = tiny_llama(tmp_path / "base")
     own = {"adapter": "mine", "sees_video": False}
     folder = start(3, models={"vlm": {"name": str(base)}}, specialists={"reason": own})
@@ -20,3 +20,4 @@ def test_an_own_adapter_is_a_specialist_with_no_training_and_follows_its_files(s
         assert (tmp_path / targets / WEIGHTS).read_bytes() == (folder / "mine" / WEIGHTS).read_bytes()
     assert "trained elsewhere" in (tmp_path / "up_proj/README.md").read_text()
     assert "Did you mean `reason`" in ror("export", "reasons", "--out", tmp_path / "other", "-p", folder).err
+    assert "run_report" in make(folder)

@@ -6,9 +6,12 @@ from pydantic import ValidationError
 from ror_assets.dataset.intake import read_questions
 from ror_assets.errors import RorError
 from ror_assets.project.settings.frames import FrameSettings
+from ror_assets.project.settings.section import STORED
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.records import Calibration, Margin
-from ror_assets.reasoning.system import Specialist, System, answer_with, ask
+from ror_assets.reasoning.specialists.models import Tuned
+from ror_assets.reasoning.system import System, answer_with, ask
+from ror_assets.reasoning.system_formats import from_format_2
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.vlm import backends
 from ror_assets.vlm.interface import Reply
@@ -16,10 +19,18 @@ from ror_assets_tests.reasoning.court import routes_for, shown
 from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
 
 TRACE = "<scene>Wet at <0.1 seconds>.</scene>\n<evidence>\n<0.2 seconds> A van slows.\nHm.\n<0.8 seconds> It stands."
+FRAMES = FrameSettings(count=2, size=64)
 SYSTEM = System(
-    frames=FrameSettings(count=2, size=64),
+    frames=FRAMES,
     specialists=[
-        {"name": name, "model": {"name": "small"}, "target": target, "adapter": f"adapters/{name}"}
+        Tuned(
+            name=name,
+            model={"name": "small"},
+            frames=FRAMES,
+            answering={"confidence": False},
+            target=target,
+            adapter=f"adapters/{name}",
+        )
         for name, target in (("reason", "trace"), ("recite", "answer"))
     ],
     judge_model={"name": "large"},
@@ -62,7 +73,21 @@ def video(tmp_path):
 def test_a_system_survives_json_and_names_no_place_outside_its_folder():
     assert System.model_validate_json(SYSTEM.model_dump_json()) == SYSTEM
     with pytest.raises(ValidationError, match="inside the system's folder"):
-        Specialist(name="reason", model={"name": "small"}, target="trace", adapter="../adapter")
+        Tuned(name="reason", model={"name": "small"}, target="trace", adapter="../adapter")
+
+
+def test_a_system_of_an_earlier_format_keeps_its_frames_its_settings_and_its_observer():
+    old = SYSTEM.model_dump(mode="json") | {
+        "frames": {"count": 3, "size": 96},
+        "answering": {"answer_tokens": 9},
+        "specialists": [{"name": "recite", "model": {"name": "small"}, "target": "answer", "adapter": "adapters/a"}],
+        "casebook": {"cases": [], "facts": []},
+    }
+    recite, observer = System.model_validate(from_format_2(old), context=STORED).specialists
+    assert (recite.frames, recite.sees) == (FrameSettings(count=3, size=96, spacing="even"), "frames")
+    assert (recite.answering.answer_tokens, recite.answering.confidence) == (9, False)
+    assert (recite.kind, str(recite.adapter), observer.name) == ("tuned", "adapters/a", "observe")
+    assert from_format_2(from_format_2(old)) == from_format_2(old)
 
 
 def test_a_system_answers_with_its_own_frames_and_policy_one_model_at_a_time(models, tmp_path):
@@ -76,7 +101,7 @@ def test_a_system_answers_with_its_own_frames_and_policy_one_model_at_a_time(mod
 
 def test_a_failing_server_is_not_passed_off_as_the_systems_answers(models, tmp_path):
     models["recite"].reply = lambda clip, request: Reply("", finish="error")
-    with pytest.raises(RorError, match="'recite' ended in an error"):
+    with pytest.raises(RorError, match="small ended in an error"):
         answer_with(SYSTEM, tmp_path, Stores(tmp_path), [make_item()], {"a.mp4": make_clip()})
 
 

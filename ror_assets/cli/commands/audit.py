@@ -36,6 +36,11 @@ def audit(
     )
     _print_examples(findings)
     _print_shortcuts(result["shortcuts"])
+    for task, one in result["structure"].items():
+        stdout.print(
+            f"{task}: {one['clips'] - one['breaks']:,} of {one['clips']:,} videos have the answers "
+            f"{', '.join(one['each_clip'])}. A board can state this as board.tasks.{task}.each_clip."
+        )
     if findings:
         stdout.print(
             f"\nEvery finding is in {out}." if out else "\nList every finding with --out findings.csv or --json."

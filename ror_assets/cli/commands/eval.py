@@ -12,13 +12,19 @@ if TYPE_CHECKING:
 def eval(
     questions: Annotated[Path, typer.Argument(help="A file or a folder of questions, with or without answers.")],
     videos: Annotated[Path, typer.Option(metavar="DIR", help="The folder that each video_id is relative to.")],
-    model: Annotated[
-        list[str],
-        typer.Option(metavar="M...", help="One or more: a Hugging Face id, a folder, or a key of the recipe."),
-    ],
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Gets report.html and the submissions.")],
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="M...", help="One or more: a Hugging Face id, a folder, or a key of the recipe."),
+    ] = None,
     # An option takes one value, so the others in `--model A B` arrive here.
     more_models: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    variants: Annotated[
+        Path | None, typer.Option(metavar="YAML", help="Named variants or a grid, of models, frames, prompts and more.")
+    ] = None,
+    prompts: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Your own system prompt, templates and worked examples.")
+    ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="A trial on N videos.")] = None,
     recipe: RecipeOption = None,
     board: BoardOption = None,
@@ -26,12 +32,18 @@ def eval(
 ) -> None:
     """Compare models on your questions, with no training: scores, a blind baseline, and a submission for each."""
     from ror_assets.api.evaluating import evaluate
+    from ror_assets.cli.results import show_variants
 
-    result = evaluate(questions, videos, [*model, *(more_models or [])], out, limit=limit, recipe=recipe, board=board)
+    models = [*(model or []), *(more_models or [])]
+    result = evaluate(
+        questions, videos, models, out, limit=limit, recipe=recipe, board=board, variants=variants, prompts=prompts
+    )
     if as_json:
         print_json(result)
         return
-    if result["systems"]:
+    if result["systems"] and variants:
+        show_variants(result["variants"])
+    elif result["systems"]:
         _show_scores(result)
     else:
         stdout.print("No question has an answer, so nothing is scored.")
@@ -56,9 +68,10 @@ def _show_scores(result: "Evaluation") -> None:
         (
             (
                 f"{short[gap['system']]} - {short[gap['against']]}",
-                *gap_cells(gap["value"], gap["low"], gap["high"], gap["p_value"]),
+                *gap_cells(gap["value"], gap["low"], gap["high"], gap["p_holm"]),
                 gap["verdict"],
             )
             for gap in result["comparisons"]
         ),
     )
+    stdout.print(f"The intervals and p allow for comparing {len(systems)} systems.")

@@ -1,10 +1,10 @@
 """Views of the candidates and verdicts, and the answering stages on the project's tables."""
 
 from collections.abc import Iterable
-from functools import partial
 
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.items import Subset
+from ror_assets.defs.answering.fitting import kit_of
 from ror_assets.defs.data import views as data
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.project.settings.recipe import Recipe
@@ -17,8 +17,7 @@ from ror_assets.scoring.tar import score_answers
 
 
 def stages(tables: Tables, models: Models) -> Stages:
-    project, facts = tables.project, partial(data.facts, tables)
-    return Stages(project.recipe, data.clips(tables), project.stores, models.open, facts, models.checker())
+    return Stages(tables.project.recipe, kit_of(tables, models))
 
 
 def contenders(recipe: Recipe) -> list[str]:

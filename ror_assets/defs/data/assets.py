@@ -1,22 +1,18 @@
 """The annotations and the test questions, audited, repaired and split."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import dagster as dg
 
-from ror_assets.boards.loading import board_identity, board_of
 from ror_assets.dataset import audit
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.dataset.groups import grouped, say_if_unmatched
 from ror_assets.dataset.items import Item, RawItem
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.data import splitting, views
-from ror_assets.defs.declaring import on_gpu, only_if, only_with, version
+from ror_assets.defs.declaring import on_gpu, only_if, version
 from ror_assets.defs.freshness import skip_if_fresh
-from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Models, Tables
-from ror_assets.errors import RorError
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.reasoning.traces.support import contradicted_by_facts, contradicted_by_video
 from ror_assets.tables import write_records
@@ -38,39 +34,9 @@ def canonical_questions(tables: Tables) -> None:
     tables.write(Item, canonicalise(tables.read("test_questions", RawItem), views.durations(tables)))
 
 
-@dg.asset(deps=["splits", "frames", "canonical_questions"])
-@skip_if_fresh
-def subsets(tables: Tables) -> dg.MaterializeResult:
-    """The questions that every system answers: those of validation, of the holdout and of the submission."""
-    annotated = views.split_items(tables, "validation", "holdout")
-    rows = [views.Asked("validation", item) for item in annotated["validation"]]
-    rows += [views.Asked("holdout", item) for item in annotated["holdout"]]
-    rows += [views.Asked("submission", item) for item in tables.read("canonical_questions", Item)]
-    tables.write(views.Asked, rows)
-    return dg.MaterializeResult(metadata=dict(Counter(str(row.subset) for row in rows)))
-
-
 def definitions(project: Project) -> Iterator[object]:
     recipe, inputs = project.recipe, project.inputs
-    board = board_of(project)
-    reading = version(project, inputs.columns, board_identity(board))
     grouping = inputs.group_pattern, inputs.find_groups
-    yield Source("annotation_files", "Your annotated questions: `annotations` in ror.yaml.", [inputs.annotations])
-    yield Source("test_file", "Your questions to answer: `test` in ror.yaml.", [inputs.test])
-
-    @dg.asset(deps=["annotation_files"], code_version=reading, metadata=only_with(project, "annotations"))
-    @skip_if_fresh
-    def raw_annotations(tables: Tables) -> None:
-        """The annotated questions as your files have them, each with a stable id."""
-        if inputs.annotations is None:
-            raise RorError(f"{project.root / CONFIG_FILE} names no `annotations`. Add a file or a folder.")
-        tables.write(RawItem, board.read_annotations(inputs.annotations, columns=inputs.columns))
-
-    @dg.asset(deps=["test_file"], code_version=reading, metadata=only_with(project, "annotations"))
-    @skip_if_fresh
-    def test_questions(tables: Tables) -> None:
-        """The questions to answer in the submission. Empty if the project has no test file."""
-        tables.write(RawItem, board.read_questions(inputs.test, columns=inputs.columns) if inputs.test else [])
 
     @dg.asset(deps=["videos"], code_version=version(project, grouping))
     @skip_if_fresh
@@ -113,6 +79,6 @@ def definitions(project: Project) -> Iterator[object]:
         findings = contradicted_by_facts(items, views.facts(tables), models.checker())
         tables.write(audit.Finding, audit.located(findings, tables.read("raw_annotations", RawItem)))
 
-    yield from (raw_annotations, test_questions, canonical_annotations, splits, video_contradictions)
+    yield from (canonical_annotations, splits, video_contradictions)
     if recipe.audit.against_facts:
         yield fact_contradictions

@@ -18,7 +18,12 @@ _SYSTEMS = {
     "with_place_names": "The policy's picks, with the place name on the screen added",
     "with_event_windows": "The policy's picks, with the time of the event added",
 }
-_ROLES = {"specialist": "A tuned model", "outside": "Answers made elsewhere", "partial": "Answers made elsewhere"}
+_ROLES = {
+    "specialist": "A specialist that the judge may pick",
+    "variant": "Scored beside the others, and never picked",
+    "outside": "Answers made elsewhere",
+    "partial": "Answers made elsewhere",
+}
 
 METRICS = {
     "accuracy": "Share of right answers",
@@ -26,6 +31,12 @@ METRICS = {
     "miou": "Overlap with the gold interval (mean IoU)",
     "macro_f1": "Mean F1 over the classes",
 }
+SUBSETS = {
+    "holdout": "Nothing was trained or fitted on these videos, and every score above comes from them.",
+    "validation": "The judge was fitted on these videos, so they have no pick, and are in no score above.",
+    "submission": "These test questions have no gold answer, and so no score.",
+}
+
 GROUNDS = {
     "agreed": "The candidates agreed",
     "unopposed": "There was one candidate",

@@ -16,6 +16,7 @@ from ror_assets.reasoning.pages.item_list import fact_lists, filmstrips, item_en
 from ror_assets.reasoning.pages.scoreboard import scoreboard
 from ror_assets.reasoning.pages.significance import SignificanceRow
 from ror_assets.reasoning.pages.summary import blind_warning, position_warning, summary
+from ror_assets.reasoning.pages.variant_table import VariantScore
 from ror_assets.reasoning.records import BiasFigure, Candidate, Verdict
 from ror_assets.reasoning.traces.records import TraceFigure
 from ror_assets.scoring.bertscore import unofficial_warning
@@ -43,6 +44,7 @@ class RunReport:
     """Of the submitted policy alone. Without any, the page compares the candidates' systems as models."""
     scores: Sequence[ItemScore] = ()
     significance: Sequence[SignificanceRow] = ()
+    variants: Sequence[VariantScore] = ()
     bias: Sequence[BiasFigure] = ()
     findings: Sequence[Finding] = ()
     trace_figures: Sequence[TraceFigure] = ()
@@ -52,14 +54,16 @@ class RunReport:
     facts: Sequence[Fact] = ()
     outside: Collection[str] = ()
     """The systems whose candidates were made elsewhere."""
+    variants_only: Collection[str] = ()
+    """Those that are scored, and that the judge is not offered."""
 
 
 def write_report(path: Path, report: RunReport) -> None:
     entries = item_entries(report.items, report.candidates, report.verdicts, report.scores, report.findings)
     shown = {entry["video"] for entry in entries}
-    clips = {video: clip for video, clip in report.clips.items() if video in shown}
+    clips = {video: clip for video, clip in report.clips.items() if video in shown and clip.shows_frames}
     answering = {candidate.system for candidate in report.candidates}
-    board = scoreboard(report.significance, report.scores, answering, report.outside)
+    board = scoreboard(report.significance, report.scores, answering, report.outside, report.variants_only)
     policy = report.verdicts[0].policy if report.verdicts else ""
     warnings = (position_warning(report.bias, report.verdicts), unofficial_warning(report.scoring), *report.warnings)
     script = render("reasoning/pages/run_page/items.js")
@@ -72,6 +76,7 @@ def write_report(path: Path, report: RunReport) -> None:
         warnings=list(dict.fromkeys(filter(None, warnings))),
         policy=policy,
         board=board,
+        variants=report.variants,
         evaluation=board.best("model") is not None,
         bias=figures.bias_table(report.bias),
         gap=figures.gap_recovered(report.bias, policy),
@@ -83,6 +88,7 @@ def write_report(path: Path, report: RunReport) -> None:
             "strips": filmstrips(clips, report.frames) if report.frames else [],
             "facts": fact_lists(report.facts, shown),
             "grounds": glossary.GROUNDS,
+            "subsets": glossary.SUBSETS,
         },
         meaning=glossary.meaning,
         metrics=glossary.METRICS,

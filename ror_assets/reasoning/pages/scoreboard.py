@@ -60,6 +60,7 @@ def scoreboard(
     scores: Sequence[ItemScore],
     answering: Collection[str],
     outside: Collection[str] = (),
+    variants: Collection[str] = (),
 ) -> Scoreboard:
     """`answering` names the systems that write candidates, which tells specialists from policies."""
     groups: dict[tuple[str, str], dict[str, SignificanceRow]] = {}
@@ -75,9 +76,8 @@ def scoreboard(
             return "partial"
         if (JUDGED, "") not in groups:
             return "baseline" if system == BLIND else "model"
-        return _ROLES.get(system) or (
-            "outside" if system in outside else "specialist" if system in answering else "policy"
-        )
+        named = {"outside": outside, "variant": variants, "specialist": answering}
+        return _ROLES.get(system) or next((role for role, names in named.items() if system in names), "policy")
 
     lines = [ScoreLine(role(system), group.pop(OVERALL), group) for (system, _), group in groups.items()]
     own = sorted(

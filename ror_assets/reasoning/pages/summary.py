@@ -10,7 +10,7 @@ from ror_assets.scoring.significance import ENOUGH_VIDEOS
 
 # Half of the last digit that the page shows.
 _LEVEL = 0.0005
-_RIVALS = ("specialist", "outside", "model")
+_RIVALS = ("specialist", "outside", "variant", "model")
 _ONE_SIDED, _FEWEST_CALLS = 0.9, 6
 _SURENESS = {
     "better": ", which is more than chance would give",

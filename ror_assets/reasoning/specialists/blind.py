@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import Self
 
 from ror_assets.dataset.answers import outcome, submittable
 from ror_assets.dataset.intervals import intended_interval, write_interval
@@ -13,6 +14,7 @@ from ror_assets.dataset.tasks import task_of
 from ror_assets.reasoning.fitness import stock_answer, words
 from ror_assets.reasoning.options import letter_and_text, outcomes
 from ror_assets.reasoning.records import Candidate, Subsets
+from ror_assets.reasoning.specialists.protocol import Kit, Specialist, Training
 from ror_assets.reasoning.specialists.wording import Examples, Wording, family, folds_of, gold_place, plain_stem
 from ror_assets.scoring.significance import ENOUGH_VIDEOS
 
@@ -50,6 +52,38 @@ class Habits:
         return submittable(item, recited) or (f"{chosen}." if chosen else stock_answer(item, None))
 
 
+class Blind(Specialist):
+    """Never sees a video: it chooses by the wording, and otherwise recites the most typical training answer."""
+
+    learns = "habits"
+
+    kind: str = "blind"
+    name: str = BLIND
+    habits: Habits = Habits({}, {})
+
+    def fit(self, training: Training, kit: Kit) -> Self:
+        return self.model_copy(update={"habits": learn_habits(training.items)})
+
+    def answer(self, subsets: Subsets, kit: Kit) -> list[Candidate]:
+        return [self.habits.candidate(subset, item) for subset, items in subsets.items() for item in items]
+
+
+class CrossFittedBlind(Specialist):
+    """Never sees a video: it answers by the wording and the typical answers of the other videos."""
+
+    learns = "habits"
+
+    name: str = BLIND
+    answers: tuple[Candidate, ...] = ()
+
+    def fit(self, training: Training, kit: Kit) -> Self:
+        return self.model_copy(update={"answers": tuple(cross_fitted_blind(training.items))})
+
+    def answer(self, subsets: Subsets, kit: Kit) -> list[Candidate]:
+        scored = {item.item_id for item in subsets.get("holdout", ())}
+        return [one for one in self.answers if one.item_id in scored]
+
+
 def learn_habits(items: Sequence[Item]) -> Habits:
     return Habits({name: examples.fit() for name, examples in _examples(items).items()}, _typical_answers(items))
 
@@ -59,8 +93,8 @@ def blind_candidates(train_items: Sequence[Item], subsets: Subsets) -> list[Cand
     return [habits.candidate(subset, item) for subset, items in subsets.items() for item in items]
 
 
-def cross_fitted_blind(annotated: Sequence[Item], asked: Sequence[Item]) -> list[Candidate]:
-    """Where there is no training split: answers to `asked`, some of `annotated`, each fitted on the other folds.
+def cross_fitted_blind(annotated: Sequence[Item]) -> list[Candidate]:
+    """Where there is no training split: an answer to each item, fitted on the videos of the other folds.
 
     Large groups can still leave the folds so unlike that a task falls below chance. It then gets its commonest answer.
     """
@@ -78,7 +112,7 @@ def cross_fitted_blind(annotated: Sequence[Item], asked: Sequence[Item]) -> list
             for item in (item for item in items if commonest in outcomes(item)):
                 unsure = replace(habits_for[item.video_id], wordings={})
                 answers[item.item_id] = unsure.candidate("holdout", item, commonest)
-    return [answers[item.item_id] for item in asked]
+    return [answers[item.item_id] for item in annotated]
 
 
 def _commonest_if_below_chance(items: Sequence[Item], answers: Mapping[str, Candidate]) -> str | None:

@@ -8,7 +8,17 @@ from ror_assets.boards.tar import TAR
 from ror_assets.dataset.answers import submittable
 from ror_assets.errors import RorError
 from ror_assets.reasoning.records import Candidate, Subsets
+from ror_assets.reasoning.specialists.protocol import Kit, Specialist
 from ror_assets.video.records import Clip
+
+
+class Outside(Specialist):
+    """A submission made elsewhere. It is about particular videos, and so no part of a registered system."""
+
+    path: Path
+
+    def answer(self, subsets: Subsets, kit: Kit) -> list[Candidate]:
+        return outside_candidates(self.name, self.path, subsets, kit.clips, kit.board)
 
 
 def outside_candidates(

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from ror_assets.dataset.items import Item
-from ror_assets.dataset.questions import question_text
+from ror_assets.reasoning.specialists.own_prompts import prompt_for
 from ror_assets.templating import render
 
 Style = Literal["trace", "answer", "base"]
@@ -33,7 +33,7 @@ class Slice:
 
 
 def plain_query(style: Style, item: Item, order: Sequence[int] | None = None) -> Query:
-    return Query(question_text(item, canonical=style == "trace", order=order), (item,))
+    return Query(prompt_for(item, canonical=style == "trace", order=order), (item,))
 
 
 def queries_for(style: Style, items: Sequence[Item]) -> list[Query]:
@@ -51,8 +51,8 @@ def _merged_query(scene: Item | None, summary: Item | None) -> Query:
     # A lone question gets a stock partner, as an adapter that learnt the pair has never seen either alone.
     prompt = render(
         "reasoning/specialists/prompts/scene_and_summary.jinja",
-        scene=scene and question_text(scene),
-        summary=summary and question_text(summary),
+        scene=scene and prompt_for(scene),
+        summary=summary and prompt_for(summary),
     )
     return Query(prompt, tuple(item for item in (scene, summary) if item), merged=True)
 

@@ -39,7 +39,7 @@ class Shortcut:
 def shortcuts(items: Sequence[Item]) -> dict[str, Shortcut]:
     """By closed task."""
     closed = [item for item in items if task_of(item).is_choice and gold_place(item) is not None]
-    answers = {one.item_id: one.answer for one in cross_fitted_blind(closed, closed)}
+    answers = {one.item_id: one.answer for one in cross_fitted_blind(closed)}
     found = {}
     for task in dict.fromkeys(item.task for item in closed):
         own = [item for item in closed if item.task == task]

@@ -23,7 +23,7 @@ def blind(train, item):
 
 
 def right(items):
-    return sum(one.answer == item.answer for item, one in zip(items, cross_fitted_blind(items, items), strict=True))
+    return sum(one.answer == item.answer for item, one in zip(items, cross_fitted_blind(items), strict=True))
 
 
 def leaky(videos=30):
@@ -74,13 +74,13 @@ def test_the_blind_baseline_gets_half_of_evenly_split_answers():
     items = [make_item(video_id=f"{n}.mp4", answer=("Yes", "No")[n % 5 % 2 == n % 2]) for n in range(40)]
     golds = {item.item_id: item.answer for item in items}
     assert list(golds.values()).count("Yes") == 20
-    assert sum(one.answer == golds[one.item_id] for one in cross_fitted_blind(items, items)) == 20
+    assert sum(one.answer == golds[one.item_id] for one in cross_fitted_blind(items)) == 20
 
 
 def test_the_blind_baseline_learns_nothing_from_a_videos_own_group():
     items = [make_item("open_qa", "Where?", f"Place{n // 4}", f"{n}.mp4", group=f"camera {n // 4}") for n in range(28)]
     golds = {item.item_id: item.answer for item in items}
-    assert [one.answer == golds[one.item_id] for one in cross_fitted_blind(items, items)] == [False] * 28
+    assert [one.answer == golds[one.item_id] for one in cross_fitted_blind(items)] == [False] * 28
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -5,6 +5,7 @@ const PAGE = 50;
 const data = JSON.parse(document.getElementById("data").textContent);
 const strips = new Map(data.strips.map((strip) => [strip.video, strip]));
 const measured = new Map(data.facts.map(({ video, facts }) => [video, facts]));
+const isJudged = data.items.some((item) => item.verdict);
 const byId = (id) => document.getElementById(id);
 const words = (name) => name.replaceAll("_", " ");
 const groundText = (ground) => (Object.hasOwn(data.grounds, ground) ? data.grounds[ground] : words(ground));
@@ -135,7 +136,8 @@ function detail(item) {
   };
   const gold = item.gold && answerCard("good", "Gold", { answer: item.gold, score: null });
   return [
-    element("div", "about", chip("policy", words(item.task)), item.verdict && chip("plain", item.subset), `${item.video} · ${item.id}`),
+    element("div", "about", chip("policy", words(item.task)), isJudged && chip("plain", item.subset), `${item.video} · ${item.id}`),
+    isJudged && item.subset !== "holdout" && textBlock("soft", data.subsets[item.subset]),
     strips.has(item.video) && filmstrip(strips.get(item.video)),
     textBlock("question", item.question),
     ...item.findings.map((found) => element("div", "about", chip("warn", words(found.defect)), found.words)),
@@ -154,12 +156,14 @@ let current = 0;
 const pageStart = () => current - (current % PAGE);
 
 function row(item, place) {
-  const about = [item.task, item.verdict?.winner].filter(Boolean).map(words).join(" · ");
+  const about = [item.task, item.verdict?.winner, isJudged && item.subset !== "holdout" && item.subset].filter(Boolean).map(words).join(" · ");
   const button = element(
     "button", "",
     element("small", "", about),
     element("b", "", fixed(scoreOf(item))),
     element("span", "asked", item.question.slice(0, 200)),
+    // The end of a long path tells videos apart, so its start is what gets cut off.
+    element("small", "video", element("bdi", "", item.video)),
   );
   button.addEventListener("click", () => {
     select(place);
@@ -210,7 +214,7 @@ function filter(place = 0) {
 for (const [id, facet] of Object.entries(FACETS)) {
   const values = [...new Set(data.items.map(facet))].filter(Boolean).sort();
   byId(id).append(...values.map((value) => new Option(id === "ground" ? groundText(value) : words(value), value)));
-  byId(id).hidden = id !== "task" && !data.items.some((item) => item.verdict);
+  byId(id).hidden = id !== "task" && !isJudged;
 }
 form.addEventListener("input", () => filter());
 form.addEventListener("submit", (event) => event.preventDefault());
