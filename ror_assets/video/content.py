@@ -42,12 +42,14 @@ def states_of(path: Path) -> States:
     return {file: state_of(file) for file in files}
 
 
-def content_digest(path: Path, states: States, duration: float) -> str:
+def content_digest(path: Path, states: States, duration: float, stream: int = 0) -> str:
     """A folder's pictures are another video at another rate, so its duration counts."""
     hashes = _hashes(path.absolute(), digest(list(states.values())))
     if states_of(path) != states:
         raise changed(path)
-    return digest(hashes, duration) if path.is_dir() else hashes
+    if path.is_dir():
+        return digest(hashes, duration)
+    return digest(hashes, "stream", stream) if stream else hashes
 
 
 @lru_cache(maxsize=100_000)
@@ -59,7 +61,7 @@ def verified_states(video: Video) -> States:
     """The states in which the video's files hold what was measured. They are hashed again only when touched."""
     try:
         states = states_of(video.path)
-        is_same = content_digest(video.path, states, video.duration) == video.digest
+        is_same = content_digest(video.path, states, video.duration, video.stream) == video.digest
     except (RorError, FileNotFoundError):
         is_same = False
     if not is_same:

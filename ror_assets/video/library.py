@@ -22,6 +22,8 @@ from ror_assets.video.probe import probe
 from ror_assets.video.records import Unreadable, Video
 
 _VIDEO = TypeAdapter(Video)
+_MEASURED = 2
+"""Raise this when a change to this package gives a file another duration or frame count."""
 # DoTA and DADA keep a clip's pictures one level down.
 _PICTURE_FOLDERS = ("", "images", "frames")
 
@@ -62,7 +64,7 @@ def cached_probe(path: Path, video_id: str, cache: Path | None, fps: float = FOL
     if cache is None:
         return probe(path, video_id, fps)
     states = list(states_of(path).values())
-    entry = cache / f"{digest(path.absolute(), states, path.is_dir() and round(len(states) / fps, 6))}.json"
+    entry = cache / f"{digest(_MEASURED, path.absolute(), states, path.is_dir() and round(len(states) / fps, 6))}.json"
     with suppress(FileNotFoundError, ValidationError):
         return replace(_VIDEO.validate_json(entry.read_bytes()), video_id=video_id)
     video = probe(path, video_id, fps)

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from ror_assets.video.content import content_digest, states_of
+from ror_assets.errors import RorError
+from ror_assets.video.container import count_streams
+from ror_assets.video.content import content_digest, states_of, verified_states
 from ror_assets.video.frame_folder import FOLDER_FPS, read_picture
-from ror_assets.video.records import Video
+from ror_assets.video.records import FurtherStream, Video
 from ror_assets.video.timeline import even_timeline, read_timeline
 
 
@@ -24,4 +26,24 @@ def probe(path: Path, video_id: str | None = None, fps: float = FOLDER_FPS) -> V
         frame_count=len(timeline.times),
         width=timeline.geometry.width,
         height=timeline.geometry.height,
+    )
+
+
+def probe_stream(video: Video, number: int) -> Video:
+    """One of the video streams of the video's file, which can be read like any video. The main one is 0."""
+    if number == video.stream:
+        return video
+    states = verified_states(video)
+    if video.path.is_dir() or not 0 < number < count_streams(video.path):
+        raise RorError(f"{video.path} has no video stream {number + 1}.")
+    timeline = read_timeline(video.path, number)
+    return FurtherStream(
+        video.video_id,
+        video.path,
+        content_digest(video.path, states, timeline.duration, number),
+        timeline.duration,
+        len(timeline.times),
+        timeline.geometry.width,
+        timeline.geometry.height,
+        number,
     )

@@ -25,8 +25,8 @@ _THREADS = min(8, 3 * (os.cpu_count() or 1))
 class Reader:
     """It stays where the last read ended, so that reading on from there costs only the frames in between."""
 
-    def __init__(self, path: Path, timeline: Timeline) -> None:
-        self._path = path
+    def __init__(self, path: Path, timeline: Timeline, number: int = 0) -> None:
+        self._path, self._number = path, number
         self._index = timeline.index
         self._may_seek = timeline.index is not None
         self._file = ExitStack()
@@ -52,7 +52,7 @@ class Reader:
 
     def _open(self) -> av.VideoStream:
         self.close()
-        self._stream, self._position = self._file.enter_context(open_video(self._path)), -1
+        self._stream, self._position = self._file.enter_context(open_video(self._path, self._number)), -1
         return self._stream
 
     def _by_seeking(self, wanted: int) -> av.VideoFrame | None:

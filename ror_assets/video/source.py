@@ -21,7 +21,9 @@ class FrameSource:
         video = self._video
         self._states = verified_states(video)
         self._files = list(self._states)
-        self._reader = FolderReader(self._files) if video.path.is_dir() else Reader(video.path, timeline_of(video))
+        self._reader = (
+            FolderReader(self._files) if video.path.is_dir() else Reader(video.path, timeline_of(video), video.stream)
+        )
 
     def close(self) -> None:
         self._reader.close()

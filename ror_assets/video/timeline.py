@@ -21,6 +21,10 @@ _USUAL_RATE = 25
 # Broadcast streams are joined end to end, clocks and all. FFmpeg too takes a leap this long for a joint.
 _JOINABLE_FORMATS = ("mpegts", "mpeg")
 _LONGEST_GAP_IF_JOINABLE = 10.0
+LONGEST_GAP = 3600.0
+"""Seconds. A recorder may pause while nothing moves, but a longer leap is its clock being set, and is closed."""
+_SPARSEST = 60.0
+"""Seconds for each frame. Much work grows with a video's duration, so a few frames must not claim days."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def timeline_of(video: Video) -> Timeline:
     if video.path.is_dir():
         return even_timeline(video.frame_count, video.duration, video.width, video.height)
     states = verified_states(video)
-    timeline = read_timeline(video.path)
+    timeline = read_timeline(video.path, video.stream)
     if states_of(video.path) != states or (len(timeline.times), timeline.duration) != (
         video.frame_count,
         video.duration,
@@ -56,17 +60,17 @@ def even_timeline(count: int, duration: float, width: int, height: int) -> Timel
     return Timeline((np.arange(count) * duration / count).round(6), duration, Geometry(width, height), None)
 
 
-def read_timeline(path: Path) -> Timeline:
-    return _measure(path.absolute(), state_of(path))
+def read_timeline(path: Path, number: int = 0) -> Timeline:
+    return _measure(path.absolute(), number, state_of(path))
 
 
 @lru_cache(maxsize=64)
-def _measure(path: Path, _state: FileState | None) -> Timeline:
-    return _from_packets(path) or decoded_timeline(path)
+def _measure(path: Path, number: int, _state: FileState | None) -> Timeline:
+    return _from_packets(path, number) or decoded_timeline(path, number)
 
 
-def _from_packets(path: Path) -> Timeline | None:
-    with open_video(path) as stream:
+def _from_packets(path: Path, number: int) -> Timeline | None:
+    with open_video(path, number) as stream:
         found = index_packets(stream)
         if found is None:
             return None
@@ -77,9 +81,9 @@ def _from_packets(path: Path) -> Timeline | None:
         return _timeline(path, stream, times, read_geometry(stream, first), index)
 
 
-def decoded_timeline(path: Path) -> Timeline:
+def decoded_timeline(path: Path, number: int = 0) -> Timeline:
     """The plain way: decode every frame."""
-    with open_video(path) as stream:
+    with open_video(path, number) as stream:
         frames = all_frames(stream)
         first = next(frames, None)
         if first is None:
@@ -100,6 +104,11 @@ def _timeline(
     check_size(path, geometry.width, geometry.height)
     if len(times) == 1 and stream.container.format.name == "mjpeg":
         raise RorError(f"{path} is a still picture. Give a video, or a folder of numbered pictures.")
+    if times[-1] > max(LONGEST_GAP, _SPARSEST * len(times)):
+        raise RorError(
+            f"{path} has {len(times)} frames in {times[-1] / 3600:,.1f} hours, and the limit is one a minute. "
+            "Its clock leaps, or it is a time-lapse. Export it at a steady frame rate."
+        )
     last_shown_for = np.median(np.diff(times)) if len(times) > 1 else _stated_gap(stream)
     return Timeline(times.round(6), round(float(times[-1] + last_shown_for), 6), geometry, index)
 
@@ -110,4 +119,4 @@ def _stated_gap(stream: av.VideoStream) -> float:
 
 
 def _longest_gap(stream: av.VideoStream) -> float:
-    return _LONGEST_GAP_IF_JOINABLE if stream.container.format.name in _JOINABLE_FORMATS else np.inf
+    return _LONGEST_GAP_IF_JOINABLE if stream.container.format.name in _JOINABLE_FORMATS else LONGEST_GAP

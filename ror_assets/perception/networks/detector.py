@@ -13,7 +13,7 @@ from ror_assets.perception.networks.loading import dtype_of, load, load_processo
 from ror_assets.perception.networks.protocols import FAINT, LIKELY, PLAUSIBLE, SURE
 from ror_assets.perception.pictures import Image, resized
 from ror_assets.perception.records import Box, Detection, Kind
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.vlm.local.checkpoint import Checkpoint, resolve_device
 
 # The classes of COCO, which nearly all detectors are trained on, and other data sets' words for them.
@@ -36,7 +36,7 @@ _SIGMOID_SCALE = (0, 0.2, 0.3, 0.5, 0.7, 1)
 
 
 class PretrainedDetector:
-    def __init__(self, checkpoint: Checkpoint, settings: ModelSettings) -> None:
+    def __init__(self, checkpoint: Checkpoint, settings: NetworkSettings) -> None:
         self._model = load(checkpoint, transformers.AutoModelForObjectDetection, _JOB)
         self._processor = load_processor(checkpoint, _JOB)
         names = self._model.config.id2label

@@ -7,19 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from ror_assets.files import digest
-from ror_assets.perception.networks.precision import precision_of
 from ror_assets.perception.networks.protocols import Detector, Matcher
 from ror_assets.perception.networks.sentences import sentence_vectors
 from ror_assets.perception.pictures import WHOLE, Image, Vectors, cropped
 from ror_assets.perception.records import Box, Detection
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.stores import Stores
 from ror_assets.video.frames import stream_images
 from ror_assets.video.geometry import fit
 from ror_assets.video.records import Video
 from ror_assets.video.sampling import nearest
 from ror_assets.video.timeline import timeline_of
-from ror_assets.vlm.local.checkpoint import Checkpoint, locate
+from ror_assets.vlm.local.checkpoint import Checkpoint, locate, resolve_precision
 
 LOOK_VERSION = 2
 """Raise this when a change to cropping, scaling or `networks` changes what a look gives."""
@@ -37,7 +36,7 @@ class Look:
 class Eyes:
     """A network is loaded when it is first needed. Sentences' vectors are stored, so the text tower seldom is."""
 
-    def __init__(self, matcher: ModelSettings, detector: ModelSettings, stores: Stores) -> None:
+    def __init__(self, matcher: NetworkSettings, detector: NetworkSettings, stores: Stores) -> None:
         self._settings = {"matcher": matcher, "detector": detector}
         self._stores = stores
         self._sentences: dict[tuple[str, ...], Vectors] = {}
@@ -81,14 +80,17 @@ class Eyes:
 
     def identity(self, role: str) -> str:
         """Names all that decides what the `matcher` or the `detector` says of a picture."""
-        return digest(self.weights(role), precision_of(self._settings[role]), LOOK_VERSION)[:16]
+        return digest(self.weights(role), resolve_precision(self._settings[role]), LOOK_VERSION)[:16]
 
     def weights(self, role: str) -> str:
         return self._checkpoints[role].content
 
     @cached_property
     def _checkpoints(self) -> dict[str, Checkpoint]:
-        return {role: locate(settings, self._stores) for role, settings in self._settings.items()}
+        return {
+            role: locate(ModelSettings(name=settings.name, revision=settings.revision), self._stores)
+            for role, settings in self._settings.items()
+        }
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -8,13 +8,12 @@ import torch
 import transformers
 
 from ror_assets.errors import RorError
-from ror_assets.perception.networks.precision import precision_of
-from ror_assets.project.settings.model import ModelSettings
-from ror_assets.vlm.local.checkpoint import Checkpoint
+from ror_assets.project.settings.model import NetworkSettings
+from ror_assets.vlm.local.checkpoint import Checkpoint, resolve_precision
 
 
-def dtype_of(settings: ModelSettings) -> torch.dtype:
-    return torch.bfloat16 if precision_of(settings) == "bf16" else torch.float32
+def dtype_of(settings: NetworkSettings) -> torch.dtype:
+    return torch.bfloat16 if resolve_precision(settings) == "bf16" else torch.float32
 
 
 def load(checkpoint: Checkpoint, auto_class: Any, job: str) -> Any:

@@ -12,14 +12,14 @@ from torch import nn
 from ror_assets.errors import RorError
 from ror_assets.perception.networks.loading import dtype_of, load, load_processor
 from ror_assets.perception.pictures import Image, Vectors, resized
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.vlm.local.checkpoint import Checkpoint, resolve_device
 
 _JOB = "an image-text model"
 
 
 class PretrainedMatcher:
-    def __init__(self, checkpoint: Checkpoint, settings: ModelSettings) -> None:
+    def __init__(self, checkpoint: Checkpoint, settings: NetworkSettings) -> None:
         self._checkpoint, self._device, self._dtype = checkpoint, resolve_device(settings), dtype_of(settings)
 
     @torch.inference_mode()

@@ -11,7 +11,7 @@ from ror_assets.perception.networks.detector import fold_frozen_norms
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.networks.protocols import LIKELY
 from ror_assets.perception.records import Box
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.project.stores import Stores
 
 LABELS = {"id2label": {0: "car", 1: "toaster"}, "label2id": {"car": 0, "toaster": 1}}
@@ -56,7 +56,7 @@ def eyes_with(family, folder, precision="fp32", logits=(0.0, -9.0, 0.0)):
             layer.bias.data = torch.tensor(logits[: layer.out_features])
     model.save_pretrained(folder / "model")
     processor.save_pretrained(folder / "model")
-    settings = ModelSettings(name=str(folder / "model"), precision=precision, device="cpu")
+    settings = NetworkSettings(name=str(folder / "model"), precision=precision, device="cpu")
     return Eyes(settings, settings, Stores(folder))
 
 

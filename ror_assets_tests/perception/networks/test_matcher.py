@@ -7,8 +7,7 @@ import torch
 import transformers as tf
 
 from ror_assets.perception.networks.eyes import Eyes
-from ror_assets.perception.networks.precision import precision_of
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 
@@ -40,7 +39,7 @@ def saved(family, folder):
 
 
 def eyes_on(folder, precision="fp32"):
-    settings = ModelSettings(name=str(folder / "model"), precision=precision, device="cpu")
+    settings = NetworkSettings(name=str(folder / "model"), precision=precision, device="cpu")
     return Eyes(settings, settings, Stores(folder))
 
 
@@ -63,13 +62,6 @@ def test_stored_sentences_need_no_text_tower_and_damaged_ones_are_made_again(tmp
     file, _ = (tmp_path / "sentences").iterdir()
     file.write_bytes(file.read_bytes()[:-9])
     assert eyes_on(tmp_path).sentences(SENTENCES) == pytest.approx(sentences, abs=1e-3)
-
-
-@pytest.mark.parametrize(("able", "precision"), [({"avx512_bf16": True}, "bf16"), ({"avx2": True}, "fp32")])
-def test_bf16_is_chosen_only_where_the_cpu_has_it(able, precision, monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: able)
-    assert precision_of(ModelSettings(name="any", device="cpu")) == precision
-    assert precision_of(ModelSettings(name="any", device="cpu", precision="fp32")) == "fp32"
 
 
 @pytest.mark.slow
