@@ -47,6 +47,10 @@ class EventScores:
     """Of the buses, lorries, two-wheelers and pedestrians that took part in any crash."""
     reports_with_wrong_party: Share
     ego_right: Share
+    type_given: Share
+    """Of those found whose label has a type of collision."""
+    type_right: Share
+    """Of those given."""
     calm_clips_flagged: Share
     false_alarms: int
     """Accidents in calm clips."""
@@ -60,6 +64,7 @@ def score_events(labels: Sequence[Labelled], found: Found, risks: Mapping[str, f
     """`found` and `risks` go by the labels' names. Without a risk, a clip's is that of its surest accident."""
     pairs = [pair for clip in labels for pair in _paired(clip.crashes, found.get(clip.video, ()))]
     hits = [(crash, event) for crash, event in pairs if event]
+    types = [(crash.collision_type, event.collision_type) for crash, event in hits if crash.collision_type]
     calm = [clip for clip in labels if not clip.crashes]
     alarms = sum(len(found.get(clip.video, ())) for clip in calm)
     hours = sum(clip.seconds or math.nan for clip in calm) / 3600
@@ -80,6 +85,8 @@ def score_events(labels: Sequence[Labelled], found: Found, risks: Mapping[str, f
             bool(_notable(event) - _notable(crash)) for crash, event in hits if crash.parties
         ),
         ego_right=Share.among(bool(event.ego) == crash.ego for crash, event in hits if crash.ego is not None),
+        type_given=Share.among(bool(given) for _, given in types),
+        type_right=Share.among(given == true for true, given in types if given),
         calm_clips_flagged=Share.among(bool(found.get(clip.video)) for clip in calm),
         false_alarms=alarms,
         false_alarms_per_hour=alarms / hours if hours > 0 else None,
@@ -164,6 +171,9 @@ def _label_names(ours: Collection[str], theirs: Collection[str]) -> dict[str, st
     claims = defaultdict(list)
     for name in ours:
         own = parts(name)
+        if own[-1].isdecimal() and not by_stem[own[-1]]:
+            # A spreadsheet saves the id 00011 as 11.
+            own = (*own[:-1], own[-1].lstrip("0") or "0")
         fits = [
             one for one in by_stem[own[-1]] if all(a == b for a, b in zip(own[::-1], parts(one)[::-1], strict=False))
         ]
