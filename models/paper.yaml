@@ -28,6 +28,7 @@ models:
 
 frames:
   count: 64                                     # paper
+  spacing: even                                 # paper
   size: 640                                     # choice: about 7,000 tokens for a 16:9 clip
 
 audit:

@@ -59,4 +59,11 @@ def _given(project: Project, asset: str) -> str:
     sections = [specialist, recipe.frames, *([recipe.traces] if specialist.needs_traces else [])]
     weights = Path(model.name).name, model.revision, model.precision, model.quantization, model.frames_as
     facts = specialist.sees != "frames" and (recipe.facts.tokens, recipe.facts.file)
-    return digest(sorted(taught), [one.output_settings() for one in sections], weights, facts, recipe.seed)
+    return digest(
+        sorted(taught),
+        [one.output_settings() for one in sections],
+        weights,
+        facts,
+        recipe.answering.choose_by,
+        recipe.seed,
+    )
