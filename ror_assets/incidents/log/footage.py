@@ -21,10 +21,11 @@ from ror_assets.video.encode import even_size, plays_as_it_is, write_video
 from ror_assets.video.frame_folder import FOLDER_FPS
 from ror_assets.video.frames import stream_images
 from ror_assets.video.library import cached_probe
+from ror_assets.video.probe import probe_stream
 from ror_assets.video.records import Video
 from ror_assets.video.timeline import timeline_of
 
-_MARGIN_SECONDS = 3.0
+MARGIN_SECONDS = 3.0
 FARTHEST_FROM_CONTACT = 30.0
 EVIDENCE_SIZE = 1280
 # The log rounds times to a millisecond.
@@ -38,6 +39,7 @@ class Excerpt:
     path: Path
     start: float
     end: float
+    stream: int = 0
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,8 @@ def reach_of(recording: Recording) -> tuple[float, float]:
 
 def span_of(details: Details, reach: tuple[float, float] = (-np.inf, np.inf)) -> tuple[float, float]:
     """The event, with the seconds that lead up to it and follow it."""
-    start = max(details.start - _MARGIN_SECONDS, details.contact - FARTHEST_FROM_CONTACT, reach[0])
-    return start, min(details.end + _MARGIN_SECONDS, details.contact + FARTHEST_FROM_CONTACT, reach[1])
+    start = max(details.start - MARGIN_SECONDS, details.contact - FARTHEST_FROM_CONTACT, reach[0])
+    return start, min(details.end + MARGIN_SECONDS, details.contact + FARTHEST_FROM_CONTACT, reach[1])
 
 
 def frames_between(video: Video, start: float, end: float) -> range:
@@ -131,21 +133,25 @@ def evidence_folder(log: IncidentLog, digest: str) -> Path:
     return log.folder / "evidence" / digest
 
 
-def excerpt_path(log: IncidentLog, digest: str, start: float, end: float) -> Path:
+def excerpt_path(log: IncidentLog, digest: str, start: float, end: float, stream: int = 0) -> Path:
     """Its name is its start and end in microseconds, with m for minus, so no second record can fall out of step."""
     edges = (str(round(edge * 1e6)).replace("-", "m") for edge in (start, end))
-    return evidence_folder(log, digest) / f"{'-'.join(edges)}.mp4"
+    return evidence_folder(log, digest) / f"{'-'.join(edges)}{f'-{stream}' * bool(stream)}.mp4"
 
 
 def excerpts(log: IncidentLog, digest: str) -> list[Excerpt]:
     paths = sorted(evidence_folder(log, digest).glob("[m0-9]*-[m0-9]*.mp4"))
-    return [Excerpt(path, *(int(edge.replace("m", "-")) / 1e6 for edge in path.stem.split("-"))) for path in paths]
+    numbers = ([int(part.replace("m", "-")) for part in path.stem.split("-")] for path in paths)
+    return [
+        Excerpt(path, start / 1e6, end / 1e6, *more) for path, (start, end, *more) in zip(paths, numbers, strict=True)
+    ]
 
 
 def excerpt_of(log: IncidentLog, video: Video, details: Details) -> Excerpt | None:
     """Of those that show the contact, the one that shows most of the event."""
     start, end = span_of(details)
-    showing = [one for one in excerpts(log, video.digest) if one.start <= details.contact <= one.end]
+    kept = excerpts(log, video.digest)
+    showing = [one for one in kept if one.stream == details.stream and one.start <= details.contact <= one.end]
     return max(showing, key=lambda one: (min(one.end, end) - max(one.start, start), one.end), default=None)
 
 
@@ -157,7 +163,7 @@ def cutting_of(log: IncidentLog, entry: Entry) -> Cutting:
     source, kept = source_of(log, recording), excerpt_of(log, recording.video, entry.details)
     spans_files = kept and (kept.start < -_ROUNDING or kept.end > recording.video.duration + _ROUNDING)
     if source and not spans_files:
-        video, offset = source, 0.0
+        video, offset = probe_stream(source, entry.details.stream), 0.0
     elif kept:
         video, offset = measured(log, kept.path, entry.video_id), kept.start
     else:
@@ -166,7 +172,9 @@ def cutting_of(log: IncidentLog, entry: Entry) -> Cutting:
             f"{recording.video.path}, or run `ror report` on its new place."
         )
     start, end = span_of(entry.details)
-    return Cutting(video, video is source, offset, frames_between(video, start - offset, end - offset))
+    return Cutting(
+        video, source is not None and not spans_files, offset, frames_between(video, start - offset, end - offset)
+    )
 
 
 def keep_excerpt(log: IncidentLog, recording: Recording, details: Details) -> Excerpt | None:
@@ -183,7 +191,9 @@ def keep_excerpt(log: IncidentLog, recording: Recording, details: Details) -> Ex
     if suffices(start, end):
         return kept
     try:
-        return _cut_excerpt(log, recording, pieces, start, end)
+        return _cut_excerpt(
+            log, recording, [(probe_stream(video, details.stream), at) for video, at in pieces], start, end
+        )
     except RorError as error:
         notice(f"No evidence of {recording.video.video_id} at {details.contact:.1f} s could be kept. {error}")
         return kept
@@ -206,15 +216,16 @@ def _cut_excerpt(
 ) -> Excerpt:
     video = pieces[0][0]
     # Copying a short video costs no encoding, and keeps it exact.
-    if len(pieces) == 1 and video.duration <= 3 * (end - start) and recording.plays_in_browsers:
+    is_short = len(pieces) == 1 and video.duration <= 3 * (end - start)
+    if is_short and recording.plays_in_browsers and not video.stream:
         whole = Excerpt(excerpt_path(log, video.digest, 0, video.duration), 0, video.duration)
         with atomic_file(whole.path) as draft:
             shutil.copyfile(video.path, draft)
         return whole
     images, edges = joined_frames(pieces, start, end)
-    path = excerpt_path(log, recording.video.digest, edges[0], edges[-1])
+    path = excerpt_path(log, recording.video.digest, edges[0], edges[-1], video.stream)
     write_video(path, images, [edge - edges[0] for edge in edges])
-    return Excerpt(path, edges[0], edges[-1])
+    return Excerpt(path, edges[0], edges[-1], video.stream)
 
 
 def joined_frames(

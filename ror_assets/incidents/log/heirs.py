@@ -8,6 +8,7 @@ from ror_assets.incidents.log.footage import evidence_folder, excerpts, frames_b
 from ror_assets.incidents.log.records import Recording
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.recordings.pictures import is_same, pictures
+from ror_assets.video.probe import probe_stream
 from ror_assets.video.records import Video
 
 # Of the way through an excerpt. The last frames of a file that was being written may be damaged.
@@ -38,7 +39,8 @@ def _shows_the_same(log: IncidentLog, old: Recording, new: Recording) -> bool:
         for excerpt in kept:
             start, end = max(excerpt.start, 0), min(excerpt.end, old.video.duration)
             copy, times = measured(log, excerpt.path, ""), [start + share * (end - start) for share in _COMPARED]
-            if not all(_agree(copy, time - excerpt.start, new.video, time) for time in times):
+            video = probe_stream(new.video, excerpt.stream)
+            if not all(_agree(copy, time - excerpt.start, video, time) for time in times):
                 return False
         return True
     return False

@@ -89,18 +89,19 @@ def new_entry(transaction: Transaction, event: Event, recording: Recording) -> E
     return _following(Entry(event_id, video.video_id, video.digest, details, 0, now()), event, recording)
 
 
-def twin_of(transaction: Transaction, details: Details, but_in: Collection[str] = ()) -> Entry | None:
-    """The same event as logged from other footage of its camera. `but_in` has the hashes of files not to look in."""
+def twins_of(transaction: Transaction, details: Details) -> list[Entry]:
+    """What the log has of this kind of event at this camera, moment and place, from whatever footage."""
     if details.occurred_at is None:
-        return None
+        return []
+
+    def is_alike(said: Details) -> bool:
+        is_same_kind = said.kind == details.kind == "accident" or said.situation == details.situation
+        return is_same_kind and not is_elsewhere(said, details)
+
     moment = details.occurred_at.timestamp()
     near = [details.camera_id, moment - _SAME_MOMENT_SECONDS, moment + _SAME_MOMENT_SECONDS]
-    for entry in transaction.entries("listed AND camera_id = ? AND moment BETWEEN ? AND ?", near):
-        said = entry.said or entry.details
-        is_alike = said.kind == details.kind == "accident" or said.situation == details.situation
-        if entry.video_digest not in but_in and is_alike and not is_elsewhere(said, details):
-            return entry
-    return None
+    entries = transaction.entries("listed AND camera_id = ? AND moment BETWEEN ? AND ?", near)
+    return [entry for entry in entries if is_alike(entry.said or entry.details)]
 
 
 def _stored(transaction: Transaction, recording: Recording) -> Row:
@@ -176,8 +177,8 @@ def _is_logged_from_other_footage(
     transaction: Transaction, event: Event, recording: Recording, examined: Collection[str]
 ) -> bool:
     """By `ror watch`, or from a file that has gone since. One that is about to leave the log does not count."""
-    twin = twin_of(transaction, details_of(event, recording), examined)
-    return twin is not None and (twin.is_checked or transaction.recording(twin.video_digest).listed)
+    twins = (one for one in twins_of(transaction, details_of(event, recording)) if one.video_digest not in examined)
+    return any(twin.is_checked or transaction.recording(twin.video_digest).listed for twin in twins)
 
 
 def _in_a_neighbour(event: Event, recording: Recording, spare: Mapping[str, list[Entry]]) -> tuple[Entry, float] | None:
@@ -200,7 +201,7 @@ def _following(entry: Entry, event: Event, recording: Recording) -> Entry:
         return entry
     entry = replace(entry, details=details, said=details, confidence=event.confidence, listed=True)
     # Also where someone had added it and taken that back: nobody has seen these details.
-    return replace(entry, courses=event.courses, stream=event.stream, changed_by=None, changed_at=None)
+    return replace(entry, courses=event.courses, changed_by=None, changed_at=None)
 
 
 def _under(entry: Entry, recording: Recording) -> Entry:
@@ -242,6 +243,7 @@ def details_of(event: Event, recording: Recording) -> Details:
         parties=event.parties,
         text=event.text,
         before=event.before,
+        stream=event.stream,
         camera_id=recording.camera_id,
         occurred_at=time_of(recording, round(event.contact, 3)),
     )

@@ -18,6 +18,8 @@ def overlap(a: Details, b: Details) -> float:
 
 
 def is_elsewhere(a: Details, b: Details) -> bool:
+    if a.stream != b.stream:
+        return True
     if a.x is None or a.y is None or b.x is None or b.y is None:
         return False
     return math.dist((a.x, a.y), (b.x, b.y)) > _SAME_PLACE

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, StringConstraints, model_validator
 
 from ror_assets.incidents.events import words
 from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
@@ -74,6 +74,8 @@ class Details(_Checked):
     """The contact, on the camera's clock. It has no zone only if that clock's zone is not known."""
     note: Words = ""
     regions: tuple[Region, ...] = ()
+    stream: NonNegativeInt = 0
+    """Which of the file's video streams shows it."""
 
     @property
     def title(self) -> str:
@@ -107,8 +109,6 @@ class Entry:
     changed_at: datetime | None = None
     courses: tuple[Course, ...] = ()
     """The path of each party of `said`."""
-    stream: int = 0
-    """Which of the file's video streams shows it."""
     evidence_deleted: bool = False
     """Retention has deleted its pictures, and none may be made again."""
 

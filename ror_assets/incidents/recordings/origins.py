@@ -1,7 +1,7 @@
 """What a project's settings make of a file: its camera, that camera's clock, and what is looked for in it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timezone
 from pathlib import Path
 from typing import Self
@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from ror_assets.errors import RorError
 from ror_assets.incidents.recordings.names import camera_in_path
 from ror_assets.perception.camera import CameraSetup
+from ror_assets.perception.dismissals import Dismissal
 from ror_assets.perception.records import Camera
 from ror_assets.perception.rules import situations
 from ror_assets.project.layout import CONFIG_FILE, Project
@@ -29,9 +30,10 @@ class Cameras:
     """The camera that each recorder's folder belongs to."""
     kinds: Mapping[Path, Camera] = field(default_factory=dict)
     """From `fixed_cameras` and `moving_cameras`."""
+    dismissed: Mapping[str, tuple[Dismissal, ...]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, project: Project) -> Self:
+    def of(cls, project: Project, dismissed: Mapping[str, tuple[Dismissal, ...]] | None = None) -> Self:
         inputs, cameras = project.inputs, project.inputs.cameras
         for name, camera in cameras.items():
             check_events(camera.events, f"{project.root / CONFIG_FILE}: cameras.{name}.events")
@@ -42,7 +44,7 @@ class Cameras:
         }
         kinds: dict[Path, Camera] = dict.fromkeys(map(normal, inputs.fixed_cameras), "fixed")
         kinds.update(dict.fromkeys(map(normal, inputs.moving_cameras), "moving"))
-        return cls(cameras, project.recipe.incidents, folders, kinds)
+        return cls(cameras, project.recipe.incidents, folders, kinds, dismissed or {})
 
     @property
     def naming(self) -> object:
@@ -51,6 +53,12 @@ class Cameras:
         sources = {name: one.source for name, one in self.settings.items() if name in self.folders.values()}
         zones = {name: one.time_zone for name, one in self.settings.items() if one.time_zone}
         return log.camera_pattern, log.day_first, log.time_zone, sources, zones
+
+    @property
+    def looking(self) -> object:
+        """All that a file's setup follows from, but for `incidents.threshold` and dismissals."""
+        own = {name: one.model_dump(exclude={"source", "time_zone"}) for name, one in self.settings.items()}
+        return self.naming, own, list(self.kinds.items())
 
     def id_of(self, path: Path) -> str:
         if self.folders and (owners := [self.folders[one] for one in path.resolve().parents if one in self.folders]):
@@ -63,13 +71,14 @@ class Cameras:
     def setup(self, camera_id: str) -> CameraSetup:
         camera = self.settings.get(camera_id, _UNSET)
         threshold = self.incidents.threshold if camera.threshold is None else camera.threshold
-        return CameraSetup(camera_id, camera.kind, threshold, camera.events or None, camera.ignore)
+        dismissed = self.dismissed.get(camera_id, ()) if self.incidents.log.learn else ()
+        return CameraSetup(camera_id, camera.kind, threshold, camera.events or None, camera.ignore, dismissed)
 
     def setup_for(self, path: Path) -> CameraSetup:
         """A choice of kind that was made for the file, or its nearest folder, goes before its camera's."""
         setup = self.setup(self.id_of(path))
         chosen = (self.kinds[place] for place in (path, *path.parents) if place in self.kinds)
-        return CameraSetup(**vars(setup) | {"kind": next(chosen, setup.kind)})
+        return replace(setup, kind=next(chosen, setup.kind))
 
 
 def check_events(events: Iterable[str], place: str) -> None:

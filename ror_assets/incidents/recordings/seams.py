@@ -49,7 +49,13 @@ def _measure(first: Video, second: Video, by_clock: float | None) -> float | Non
     start = max(min(int(np.searchsorted(times, earliest)), len(times) - FRAMES_BESIDE), 0)
     frames = range(start, max(int(np.searchsorted(times, latest)), start + 1))
     before, after = pictures(first, frames), pictures(second, range(min(FRAMES_BESIDE, second.frame_count)))
-    return seam_in(before, times[start:].tolist(), first.duration if latest >= first.duration else None, after)
+    return seam_in(
+        before,
+        times[start:].tolist(),
+        first.duration if latest >= first.duration else None,
+        after,
+        by_clock is not None,
+    )
 
 
 def searched(duration: float, by_clock: float | None) -> tuple[float, float]:
@@ -59,13 +65,17 @@ def searched(duration: float, by_clock: float | None) -> tuple[float, float]:
     return by_clock - CLOCK_ERROR, by_clock + CLOCK_ERROR
 
 
-def seam_in(before: Pictures, times: Sequence[float], end: float | None, after: Pictures) -> float | None:
+def seam_in(
+    before: Pictures, times: Sequence[float], end: float | None, after: Pictures, is_timed: bool
+) -> float | None:
     """`before` is the searched part of one file and `after` opens the next. `end` is the first's, if it is searched."""
     distances = distance(before, after[0])
     nearest = int(distances.argmin())
     if is_same(before[nearest], after[0]) and (end is None or distances[nearest] <= _CLEARLY_BETTER * distances[-1]):
         return times[nearest]
-    return end if _goes_on(before[-FRAMES_BESIDE:], after) else None
+    # Where the names say that it follows, something sudden at the cut must not part the two: it may be the crash.
+    is_same_view = is_timed and np.median(np.abs(before[-1] - after[0])) <= _KEYFRAME_NOISE
+    return end if is_same_view or _goes_on(before[-FRAMES_BESIDE:], after) else None
 
 
 def _goes_on(before: Pictures, after: Pictures) -> bool:

@@ -8,8 +8,10 @@ import pytest
 from ror_assets.incidents.log import edits
 from ror_assets.incidents.log.footage import cutting_of, excerpts
 from ror_assets.incidents.log.reporting import event_row
+from ror_assets.incidents.recordings.pictures import is_same, pictures
 from ror_assets.perception.records import Condition, Party
 from ror_assets.video.frames import stream_images
+from ror_assets.video.probe import probe, probe_stream
 from ror_assets_tests.incidents.log.logged import clip, event, run
 from ror_assets_tests.incidents.recordings.runs import cut, scene
 
@@ -101,6 +103,14 @@ def test_a_row_has_plain_words_and_the_light_of_its_clip(log, video):
         *("vehicles collide", "Vehicles collide"),
         *("side", "night"),
     )
+
+
+def test_an_event_on_a_rear_camera_has_that_stream_as_its_evidence(log, shared):
+    video = probe(shared / "cases" / "recordings" / "03_two_streams" / "dash.mp4")
+    run(log, [video], [event(video, 2.3, stream=1)])
+    (kept,) = excerpts(log, video.digest)
+    shown = pictures(probe(kept.path), [0])
+    assert [is_same(shown, pictures(probe_stream(video, number), [0])) for number in (0, 1)] == [False, True]
 
 
 def test_harm_to_people_goes_before_a_surer_crash_of_cars(log, video):
