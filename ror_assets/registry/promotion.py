@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from ror_assets.errors import RorError
+from ror_assets.files import write_json
 from ror_assets.registry.champions import champion_version, move_alias, note, succession
 from ror_assets.registry.gate import Ruling, blind_warning, how_sure, loses
 from ror_assets.registry.tracking import Registry
@@ -180,9 +181,9 @@ def decisions(registry: Registry, name: str) -> list[Decision]:
     """Every decision about this model, oldest first. They lie in the runs, which outlast a deleted version."""
     found = []
     for run in registry.runs(name):
-        if registry.client.list_artifacts(run.info.run_id, _FOLDER):
+        if (files := registry.files_of(run)).list_artifacts(_FOLDER):
             with tempfile.TemporaryDirectory() as scratch:
-                folder = Path(registry.client.download_artifacts(run.info.run_id, _FOLDER, scratch))
+                folder = Path(files.download_artifacts(_FOLDER, scratch))
                 found += [read_decision(path) for path in folder.glob("*.json")]
     return sorted(found, key=lambda decision: decision.time)
 
@@ -204,9 +205,10 @@ def _record(registry: Registry, name: str, decision: Decision) -> None:
     version, recorded = str(decision.version), registry.version(name, decision.version)
     if recorded is None:
         return
-    if registry.run_of(recorded):
-        file_name = f"{_FOLDER}/{decision.time.replace(':', '-')}.json"
-        registry.client.log_text(recorded.run_id, _DECISION.dump_json(decision, indent=2).decode(), file_name)
+    if run := registry.run_of(recorded):
+        with tempfile.TemporaryDirectory() as scratch:
+            write_json(file := Path(scratch, f"{decision.time.replace(':', '-')}.json"), decision)
+            registry.files_of(run).log_artifact(str(file), _FOLDER)
     tags = {"decision": decision.outcome, "decision_reason": decision.reason, "decision_time": decision.time}
     if decision.holdout:
         tags |= {"holdout_uses": str(decision.holdout_uses), "sureness": decision.sureness}

@@ -133,16 +133,15 @@ def _save_model(scratch: Path, root: Path, manifest: Manifest) -> Path:
 def fetch_system(registry: Registry, registered: Registered, project: Project) -> Bundle:
     """The version's files, downloaded into the project's stores once."""
     version = registry.version(registered.name, registered.version)
-    if version is None or registry.run_of(version) is None:
+    if version is None or (run := registry.run_of(version)) is None:
         raise DeletedError(
             f"Version {registered.version} of `{registered.name}`, or its run, was deleted in MLflow. `ror run` "
             "registers the project's system again, and `ror promote --force` or `ror rollback` replaces a champion."
         )
-    run_id = version.run_id
-    folder = project.stores.root / "systems" / digest(run_id)[:16]
+    folder = project.stores.root / "systems" / digest(version.run_id)[:16]
     if not folder.exists():
         with atomic_folder(folder) as draft:
-            fetched = registry.client.download_artifacts(run_id, f"{_ARTIFACT}/data/{_BUNDLE}", str(draft))
+            fetched = registry.files_of(run).download_artifacts(f"{_ARTIFACT}/data/{_BUNDLE}", str(draft))
             Path(fetched).rename(draft / _BUNDLE)
     bundle = open_bundle(folder / _BUNDLE)
     if not (file := project.recipe.facts.file):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 EXPERIMENT = "reason-or-recite"
 
@@ -113,6 +114,12 @@ class Registry:
         with _unless_deleted():
             return self.client.get_run(version.run_id) if version.run_id else None
         return None
+
+    def files_of(self, run: "Run") -> "ArtifactRepository":
+        """The client remembers a run's folder by its id, which a copy of the project shares with the original."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        return get_artifact_repository(run.info.artifact_uri, tracking_uri=self.tracking_uri)
 
     def is_whole(self, version: "ModelVersion | None") -> bool:
         """Whether neither it nor its run has been deleted."""
