@@ -13,13 +13,12 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, ClassVar
 
-from pydantic_core import from_json
-
 from ror_assets.boards.files import Items
 from ror_assets.dataset import official
 from ror_assets.dataset.answers import LetterReader, as_evaluated, outcome, plain_words
+from ror_assets.dataset.item_files import json_documents, json_text
 from ror_assets.dataset.items import Item, RawItem
-from ror_assets.dataset.limits import MAX_ANSWER_CHARACTERS, excerpt, read_text
+from ror_assets.dataset.limits import MAX_ANSWER_CHARACTERS, excerpt
 from ror_assets.dataset.sheets import column_key, read_sheet
 from ror_assets.dataset.submissions import SubmissionCheck, first_few
 from ror_assets.dataset.tasks import SHAPES, Task, task_of, tasks_of
@@ -38,6 +37,8 @@ class _Record:
     place: str
     cells: dict[str, str]
     """By `column_key`."""
+    names: tuple[str, ...] = ()
+    """As a JSON file spells them."""
 
 
 @dataclass(frozen=True)
@@ -123,14 +124,12 @@ class FormFiles:
         self._write(out, {item: _meant(task_of(item), value) or value for item, value in values})
 
     def needs_copy(self, path: Path, items: Items) -> str | None:
-        keys = {self.clip, *(self.prefix + item.task for item in items)}
-        try:
-            forms = json.loads(path.read_text(encoding="utf-8"))
-        except ValueError:
-            forms = None
-        values = self._values(self._records(path), items)
+        keys, records = {self.clip, *(self.prefix + item.task for item in items)}, self._records(path)
+        values = self._values(records, items)
         respelt = any(_is_unknown(item, value) and _meant(task_of(item), value) for item, value in values)
-        if isinstance(forms, list) and keys <= {key for form in forms for key in form} and not respelt:
+        # The board's reader takes nothing else, and no byte-order mark.
+        is_list = path.read_bytes().lstrip().startswith(b"[")
+        if is_list and keys <= {name for record in records.values() for name in record.names} and not respelt:
             return None
         return "a JSON list, with each field and value spelt as the board spells it"
 
@@ -182,29 +181,18 @@ class FormFiles:
         return records
 
     def _rows(self, path: Path) -> Iterator[_Record]:
-        text = read_text(path)
-        if not text.lstrip().startswith(("[", "{")) and not path.suffix.lower().startswith(".json"):
+        if (text := json_text(path)) is None:
             for row in read_sheet(path, (self.clip,)):
-                yield _Record(f"line {row.line}", {column_key(key): cell for key, cell in row.cells.items()})
+                yield _Record(row.place, {column_key(key): cell for key, cell in row.cells.items()})
             return
-        for number, form in enumerate(self._json_forms(path, text), start=1):
-            if not isinstance(form, dict):
-                raise RorError(f'{path}, form {number}: a form must be an object, such as {{"{self.clip}": ...}}.')
-            yield _Record(f"form {number}", {column_key(key): _text(value) for key, value in form.items()})
-
-    def _json_forms(self, path: Path, text: str) -> list[Any]:
-        try:
-            try:
-                forms = from_json(text)
-            except ValueError:
-                if not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
-                    raise
-                forms = [from_json(line) for line in text.split("\n") if line.strip()]
-        except ValueError as error:
-            raise RorError(f"{path}: this is not valid JSON: {error}. Correct it there.") from error
+        documents = json_documents(path, text)
+        forms = documents.get(None, list(documents.values()))
         if not isinstance(forms, list):
             raise RorError(f'{path}: the JSON must be a list of forms, such as [{{"{self.clip}": ...}}].')
-        return forms
+        for number, form in enumerate(forms, start=1):
+            if not isinstance(form, dict):
+                raise RorError(f'{path}, form {number}: a form must be an object, such as {{"{self.clip}": ...}}.')
+            yield _Record(f"form {number}", {column_key(key): _text(one) for key, one in form.items()}, tuple(form))
 
 
 def _empty_forms(folder: Path) -> dict[str, _Record]:

@@ -10,6 +10,7 @@ from ror_assets.dataset.columns import REQUIRED, key_of, rivals
 from ror_assets.dataset.item_files import JSON_SUFFIXES, SHEET_SUFFIXES, Entry, NoQuestionsError, read_entries
 from ror_assets.dataset.item_ids import content_id, is_rounded
 from ror_assets.dataset.items import RawItem
+from ror_assets.dataset.label_studio import from_label_studio
 from ror_assets.dataset.layouts import Problem, Read, lacks_options, read_items
 from ror_assets.dataset.tasks import TASKS, Task
 from ror_assets.errors import RorError, some
@@ -19,6 +20,7 @@ from ror_assets.project.settings.inputs import Columns
 COMMON_COLUMNS = Columns()
 
 _PROBLEMS_SHOWN = 10
+_MAY_HOLD_QUESTIONS = (*limits.UNREAD_WORKBOOKS, ".parquet", ".arrow", ".feather", ".pkl", ".xml", ".gz", ".zip")
 
 
 def read_annotations(path: Path, tasks: Mapping[str, Task] = TASKS, columns: Columns = COMMON_COLUMNS) -> list[RawItem]:
@@ -46,7 +48,7 @@ def annotation_files(path: Path) -> list[Path]:
         return files
     below = [str(folder) for folder in sorted(path.iterdir()) if folder.is_dir() and _files_in(folder)]
     fix = f"Give one of its folders: {', '.join(below[:5])}." if below else "Give the folder that holds them."
-    raise RorError(f"{path} has no .json, .jsonl, .csv, .tsv or .parquet file. {fix}")
+    raise RorError(f"{path} has no .json, .jsonl, .csv, .tsv, .xlsx or .parquet file. {fix}")
 
 
 def holds_questions(path: Path, file: Path, columns: Columns = COMMON_COLUMNS) -> bool:
@@ -60,18 +62,35 @@ def holds_questions(path: Path, file: Path, columns: Columns = COMMON_COLUMNS) -
     return True
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _visible(folder: Path) -> list[Path]:
     # macOS and Office leave `._x.json` and `~$x.csv` beside the real files.
-    files = sorted(file for file in folder.iterdir() if not file.name.startswith((".", "~$")) and not file.is_dir())
+    return sorted(file for file in folder.iterdir() if not file.name.startswith((".", "~$")) and not file.is_dir())
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = _visible(folder)
     texts = [file for file in files if file.suffix.lower() in JSON_SUFFIXES + SHEET_SUFFIXES]
-    # Beside text files, a table is most often a copy of them.
-    return texts or list(filter(limits.is_parquet, files))
+    # A text file of a workbook's name was saved from it. Beside text files, a table is most often a copy of them.
+    books = [file for file in files if limits.is_workbook(file) and file.stem not in {text.stem for text in texts}]
+    return sorted(texts + books + ([] if texts else list(filter(limits.is_parquet, files))))
+
+
+def _say_what_is_left_out(folder: Path) -> None:
+    files = _files_in(folder)
+    read = {file.stem: file for file in files}
+    for file in sorted(set(_visible(folder)) - set(files)):
+        if limits.is_workbook(file):
+            notice(f"Skipped {file}: {read[file.stem].name} is read in its place. Keep only the one that you edit.")
+        elif file.suffix.lower() in _MAY_HOLD_QUESTIONS and file.stem not in read:
+            notice(f"Skipped {file}. If it holds questions, save them as CSV, JSON or .xlsx.")
 
 
 def _read(path: Path, tasks: Mapping[str, Task], columns: Columns, needed: Sequence[str]) -> list[RawItem]:
     good: list[Read] = []
     problems: list[str] = []
     first_seen: dict[str, str] = {}
+    if path.is_dir():
+        _say_what_is_left_out(path)
     for file in annotation_files(path):
         for one in _read_file(file, tasks, columns, file != path, needed):
             if isinstance(one, Problem):
@@ -106,6 +125,10 @@ def _read_file(
             raise
         notice(f"Skipped {file}: it holds no questions.")
         return []
+    entries = from_label_studio(file, entries, columns)
+    if "answer" in needed and 0 < len(waiting := [one.place for one in entries if one.awaits_answer]) < len(entries):
+        notice(f"{file}: {len(waiting):,} tasks that were skipped or not yet answered are left out: {some(waiting)}.")
+        entries = [one for one in entries if not one.awaits_answer]
     if "video_id" in needed:
         _say_what_is_in_doubt(file, entries, columns, () if "answer" in needed else ("answer", "reasoning", "group"))
     results = read_items(file, entries, tasks, columns)

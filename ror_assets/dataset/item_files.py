@@ -1,4 +1,4 @@
-"""The records of a JSON, JSON Lines, CSV or Parquet file of questions, each with its place in the file."""
+"""The records of a JSON, JSON Lines, CSV, Excel or Parquet file of questions, each with its place in the file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from ror_assets.dataset.columns import REQUIRED, by_key, names_of
-from ror_assets.dataset.limits import excerpt, is_parquet, read_parquet, read_text
+from ror_assets.dataset.limits import excerpt, is_parquet, is_workbook, read_parquet, read_text
 from ror_assets.dataset.sheets import MissingColumnsError, column_key, read_sheet
 from ror_assets.errors import RorError
 from ror_assets.project.settings.inputs import Columns
@@ -39,6 +39,10 @@ class Entry:
     """The task that the file's metadata names."""
     source: Any = None
     """The object or array in the JSON document that the fields came from."""
+    sheet: str = ""
+    """In a workbook. Like a file's, its name may be a task's."""
+    awaits_answer: bool = False
+    """The tool that it came from says that nobody has answered it yet."""
 
 
 def read_entries(path: Path, columns: Columns, required: Sequence[str] = REQUIRED) -> list[Entry]:
@@ -58,7 +62,7 @@ def read_entries(path: Path, columns: Columns, required: Sequence[str] = REQUIRE
         if (_SIGNS_OF_QUESTIONS - {"video_id"}).isdisjoint(error.found):
             raise NoQuestionsError(message) from error
         raise RorError(message) from error
-    return [Entry(f"line {row.line}", row.cells) for row in rows]
+    return [Entry(row.place, row.cells, sheet=row.sheet) for row in rows]
 
 
 def table_entries(path: Path, rows: list[dict[str, Any]], columns: Columns) -> list[Entry]:
@@ -72,6 +76,11 @@ def table_entries(path: Path, rows: list[dict[str, Any]], columns: Columns) -> l
     return [Entry(f"row {number}", item, source=item) for number, item in enumerate(items, start=1)]
 
 
+def is_tool_task(fields: dict[str, Any]) -> bool:
+    """Label Studio's unit: what was shown, and what people made of it."""
+    return isinstance(fields.get("data"), dict) and isinstance(fields.get("annotations"), list)
+
+
 def _asks(fields: dict[str, Any], columns: Columns) -> bool:
     names = (*names_of(columns)["question"], "messages", "conversations")
     return not by_key(fields).keys().isdisjoint(by_key(dict.fromkeys(names)))
@@ -79,7 +88,7 @@ def _asks(fields: dict[str, Any], columns: Columns) -> bool:
 
 def json_text(path: Path) -> str | None:
     """The file's text, unless it is a sheet."""
-    if path.suffix.lower() in SHEET_SUFFIXES:
+    if path.suffix.lower() in SHEET_SUFFIXES or is_workbook(path):
         return None
     text = read_text(path)
     return text if path.suffix.lower() in JSON_SUFFIXES or text.lstrip().startswith(("{", "[")) else None
@@ -135,7 +144,8 @@ def _document_entries(path: Path, document: Any, prefix: str, columns: Columns) 
     items, task = document, ""
     if isinstance(document, dict):
         envelope = {column_key(name): value for name, value in document.items()}
-        if "items" not in envelope and (not _SIGNS_OF_QUESTIONS.isdisjoint(envelope) or _asks(document, columns)):
+        is_one = not _SIGNS_OF_QUESTIONS.isdisjoint(envelope) or _asks(document, columns) or is_tool_task(document)
+        if "items" not in envelope and is_one:
             return iter([_entry(path, "line 1", document)])
         lists = (envelope.get(name) for name in _OTHER_LISTS)
         asking = (one for one in lists if isinstance(one, list) and one and isinstance(one[0], dict))

@@ -16,6 +16,7 @@ from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.option_fields import Options, first_number, options_in
 from ror_assets.dataset.questions import parse_question
 from ror_assets.dataset.tasks import Task, definition_for, task_of
+from ror_assets.dataset.video_paths import shared_root, whole_path
 from ror_assets.dataset.wording import task_by_answer, task_by_wording
 from ror_assets.errors import RorError
 from ror_assets.files import printable
@@ -49,9 +50,10 @@ def read_items(
     file: Path, entries: Sequence[Entry], tasks: Mapping[str, Task], columns: Columns
 ) -> list[Read | Problem]:
     results: list[Read | Problem] = []
+    root = shared_root(by_key(entry.fields) for entry in entries)
     for entry in entries:
         try:
-            results += _questions(file, entry, tasks, columns)
+            results += _questions(file, entry, tasks, columns, root)
         except RorError as error:
             results.append(Problem(entry.place, str(error)))
     good = [one for one in results if isinstance(one, Read)]
@@ -81,15 +83,18 @@ def _lettered(read: Read, first: int | None) -> Read | Problem:
     return replace(read, item=replace(read.item, answer=letter))
 
 
-def _questions(file: Path, entry: Entry, tasks: Mapping[str, Task], columns: Columns) -> Iterator[Read]:
+def _questions(file: Path, entry: Entry, tasks: Mapping[str, Task], columns: Columns, root: str) -> Iterator[Read]:
     keyed = by_key(entry.fields, columns)
     fields, turns = known_fields(keyed, columns), turns_of(keyed)
     task = _named_task(file, entry, fields, tasks)
     # In TAR's own layout, further columns are the user's notes. A project's table is the exception.
     if task and {"videoid", "question"} <= keyed.keys() and not limits.is_parquet(file):
         fields = {name: value for name, value in fields.items() if not name.startswith("other_")}
-    elif isinstance(reply := fields.get("answer"), str) and "<" in reply:
-        fields |= reply_fields(reply)
+    else:
+        if isinstance(reply := fields.get("answer"), str) and "<" in reply:
+            fields |= reply_fields(reply)
+        if isinstance(video := fields.get("video_id"), str | int) and not is_empty(video):
+            fields["video_id"] = whole_path(str(video), keyed, root)
     if "question" not in keyed and "instruction" in keyed and not is_empty(keyed.get("input")):
         fields["question"] = f"{_text(fields, 'question')}\n{keyed['input']}"
     options = options_in(keyed, columns) if task is None or task.outcome == "letter" else None
@@ -156,7 +161,7 @@ def _text(fields: Mapping[str, Any], name: str) -> str:
 
 def _named_task(file: Path, entry: Entry, fields: Mapping[str, Any], tasks: Mapping[str, Task]) -> Task | None:
     own = _text(fields, "task_type").strip()
-    for name in [own] if own else [entry.file_task, file.stem, str(fields.get("other_task"))[:100]]:
+    for name in [own] if own else [entry.file_task, entry.sheet, file.stem, str(fields.get("other_task"))[:100]]:
         if task := tasks.get(name) or next((task for key, task in tasks.items() if key_of(key) == key_of(name)), None):
             return task
     return None

@@ -13,15 +13,18 @@ MAX_NAME_CHARACTERS = 1_000
 """For a video id and for an item id."""
 MAX_CELL_CHARACTERS = 1_000_000
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
+MAX_WORKBOOK_MIB = 128
+"""Unpacked."""
+
+UNREAD_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
 def check_file(path: Path) -> None:
     if not path.is_file():
         problem = "is a folder, and a file is needed" if path.is_dir() else "does not exist"
         raise RorError(f"{path} {problem}. Check the path.")
-    if path.suffix.lower() in _WORKBOOKS:
-        raise RorError(f"{path} is a workbook. Save its sheet as 'CSV UTF-8' and give that file.")
+    if path.suffix.lower() in UNREAD_WORKBOOKS:
+        raise RorError(f"{path} is a kind of workbook that is not read. Save it as .xlsx or as 'CSV UTF-8'.")
     mib = path.stat().st_size / 2**20
     if mib > MAX_FILE_MIB:
         raise RorError(f"{path} is {mib:,.0f} MiB, and the limit is {MAX_FILE_MIB} MiB a file. Split it.")
@@ -29,6 +32,10 @@ def check_file(path: Path) -> None:
 
 def is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
 def read_parquet(path: Path) -> list[dict[str, Any]]:
@@ -44,6 +51,8 @@ def read_text(path: Path) -> str:
     check_file(path)
     if is_parquet(path):
         raise RorError(f"{path} is a Parquet table, and a text file is needed here. Give the CSV or JSON file.")
+    if is_workbook(path):
+        raise RorError(f"{path} is a workbook, and a text file is needed here. Save its sheet as 'CSV UTF-8'.")
     fix = "Save it as UTF-8 ('CSV UTF-8' in Excel)."
     try:
         text = path.read_text(encoding="utf-8-sig")

@@ -16,7 +16,7 @@ from ror_assets.errors import RorError
 from ror_assets.project.settings.inputs import Columns
 
 _LISTS = ("options", "choices", "candidates", "option", "answerchoices", "answeroptions")
-_WORDS_UNDER = ("text", "choice", "option", "content")
+_WORDS_UNDER = ("text", "choice", "option", "content", "value")
 _NUMBERED = re.compile(r"(a|answer|answerchoice|ans|choice|option|opt|candidate)(\d\d?)")
 _LETTERED = ("option", "choice", "answer", "opt", "")
 _OWN_LETTER = re.compile(r"\(?([A-Za-z])[.):]\s*(?=\S)")

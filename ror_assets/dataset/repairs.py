@@ -22,10 +22,11 @@ from ror_assets.dataset.intake import annotation_files
 from ror_assets.dataset.intervals import intended_interval, write_interval
 from ror_assets.dataset.item_files import Entry, json_documents, json_entries, json_text, table_entries
 from ror_assets.dataset.items import Item, RawItem, by_video
-from ror_assets.dataset.limits import is_parquet, read_parquet
+from ror_assets.dataset.limits import is_parquet, is_workbook, read_parquet
 from ror_assets.dataset.sheets import edited_sheet
 from ror_assets.dataset.tasks import task_of
 from ror_assets.dataset.timestamps import clock
+from ror_assets.dataset.workbooks import write_edited
 from ror_assets.errors import RorError
 from ror_assets.files import atomic_file, printable, write_text
 from ror_assets.project.settings.inputs import Columns
@@ -140,6 +141,8 @@ def _respelt_interval(item: Item, duration: float | None) -> dict[str, str]:
 def _write_copy(file: Path, copy: Path, repairs: Mapping[str, _Repair], columns: Columns) -> None:
     if not repairs:
         shutil.copyfile(file, copy)
+    elif is_workbook(file):
+        write_edited(file, copy, {place: repair.of_text for place, repair in repairs.items()})
     elif is_parquet(file):
         rows = read_parquet(file)
         _repair(table_entries(file, rows, columns), repairs)

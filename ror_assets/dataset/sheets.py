@@ -1,17 +1,19 @@
-"""CSV and TSV files, as people and spreadsheets save them."""
+"""CSV and TSV files and workbooks, as people and spreadsheets save them."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
-from ror_assets.dataset.limits import MAX_CELL_CHARACTERS, excerpt, is_parquet, read_parquet, read_text
+from ror_assets.dataset.limits import MAX_CELL_CHARACTERS, excerpt, is_parquet, is_workbook, read_parquet, read_text
 from ror_assets.dataset.typography import plain_form
+from ror_assets.dataset.workbooks import Cells, place_in, read_workbook
 from ror_assets.errors import RorError, some
 from ror_assets.files import write_text
+from ror_assets.progress import notice
 
 Aliases = Mapping[str, Sequence[str]]
 """Other names that a column may have."""
@@ -30,6 +32,12 @@ class Row:
     """The line of the file on which the row starts, counted from 1."""
     cells: dict[str, str]
     """By column: under the caller's spelling for a column it named, and under `column_key` for the others."""
+    sheet: str = ""
+    """Its sheet, if the file is a workbook."""
+
+    @property
+    def place(self) -> str:
+        return place_in(self.sheet, self.line) if self.sheet else f"line {self.line}"
 
     def cell(self, *names: str) -> str:
         """That of the first of these columns which the file has."""
@@ -71,12 +79,11 @@ def read_sheet(
     wanted = _wanted(required, aliases)
     if is_parquet(path):
         return _table_rows(path, wanted, optional)
+    if is_workbook(path):
+        return _workbook_rows(path, wanted, optional)
     text = read_text(path)
     header = _find_header(path, text, wanted)
-    columns = _spelt(header.names, (*optional, *required))
-    for name in (*optional, *required):
-        if columns.count(name) > 1:
-            raise RorError(f"{path}, line {header.line}: two columns are named {name}. Remove or rename one.")
+    columns = _columns(f"{path}, line {header.line}", header.names, (*optional, *required))
     needed = max((_place_of(names, header.names) + 1 for names in wanted.values()), default=0)
     rows = []
     for line, _, written in _records(path, text, header):
@@ -122,6 +129,43 @@ def _place_of(names: set[str], header: Sequence[str]) -> int:
 def _spelt(header: Sequence[str], known: Sequence[str]) -> list[str]:
     spelling = {_squeezed(name): name for name in known}
     return [spelling.get(_squeezed(name)) or column_key(name) or name for name in header]
+
+
+def _columns(place: str, header: Sequence[str], known: Sequence[str]) -> list[str]:
+    columns = _spelt(header, known)
+    if repeated := [name for name in known if columns.count(name) > 1]:
+        raise RorError(f"{place}: two columns are named {repeated[0]}. Remove or rename one.")
+    return columns
+
+
+def _workbook_rows(path: Path, wanted: Mapping[str, set[str]], optional: Sequence[str]) -> list[Row]:
+    """Those of every sheet that has the columns."""
+
+    def lacking(names: Sequence[str]) -> list[str]:
+        return [name for name, spellings in wanted.items() if _place_of(spellings, names) < 0]
+
+    def header_of(cells: Cells) -> tuple[int, list[str]]:
+        return min(cells[:_HEADER_WITHIN_LINES], key=lambda row: len(lacking(row[1])))
+
+    sheets = {title: cells for title, cells in read_workbook(path).items() if cells}
+    headers = {title: header_of(cells) for title, cells in sheets.items()}
+    nearest = min((names for _, names in headers.values()), key=lambda names: len(lacking(names)), default=[])
+    if lacking(nearest):
+        raise MissingColumnsError(
+            f"{path}: no sheet has a header with the column {', '.join(lacking(nearest))} "
+            f"(the nearest reads {excerpt(', '.join(nearest), 120)!r}). Name the columns {', '.join(wanted)}.",
+            [column_key(name) for name in nearest],
+        )
+    rows = []
+    for title, (start, names) in headers.items():
+        if missing := lacking(names):
+            notice(f"Skipped the sheet {title!r} of {path}: it has no column {', '.join(missing)}.")
+            continue
+        columns = _columns(f"{path}, {place_in(title, start)}", names, (*optional, *wanted))
+        for number, cells in (row for row in sheets[title] if row[0] > start and row[1] != names):
+            padded = zip(columns, chain(cells, repeat("")), strict=False)
+            rows.append(Row(number, {name: cell for name, cell in padded if name}, title))
+    return rows
 
 
 def _table_rows(path: Path, wanted: Mapping[str, set[str]], optional: Sequence[str]) -> list[Row]:
