@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from ror_assets.reasoning.specialists.models import Untuned
 from ror_assets.reasoning.system import System
 from ror_assets.registry.tracking import Registry
 
@@ -34,7 +35,10 @@ def describe(registry: Registry, name: str, version: int, system: System, metric
             client.delete_model_version_tag(name, number, tag)
     listed = "; ".join(f"{score} for {_SCORED[prefix]}" for prefix, score in scores.items())
     scored = f"Holdout {metric.replace('_', ' ')}: {listed}." if scores else "It has no score: the holdout is empty."
-    specialists = ", ".join(f"`{one.name}` on {Path(one.model.name).name}" for one in system.specialists)
+    specialists = ", ".join(
+        f"`{one.name}` on {Path(one.model.name).name}" if isinstance(one, Untuned) else f"`{one.name}`"
+        for one in system.specialists
+    )
     text = _SCORES.sub(scored, described.description or "") or f"{scored} Specialists: {specialists}."
     client.update_model_version(name, number, text)
     if not client.get_registered_model(name).description:

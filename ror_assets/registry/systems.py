@@ -1,6 +1,5 @@
 """A whole system as one version in MLflow: its adapters, its recipe, its routing table and the judge's calibration."""
 
-import shutil
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json
 
 from ror_assets.errors import RorError
-from ror_assets.files import atomic_folder, digest, folder_digest, write_json
+from ror_assets.files import atomic_folder, digest, file_digest, folder_digest, write_json
 from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
 from ror_assets.project.settings.section import STORED
 from ror_assets.reasoning.system import System
@@ -92,7 +91,8 @@ def register_system(
 
 def _digest(bundle: Bundle, project: Project) -> str:
     system = bundle.manifest.system
-    weights = [folder_digest(bundle.folder / specialist.adapter) for specialist in system.specialists]
+    files = [bundle.folder / name for specialist in system.specialists for name in specialist.files]
+    weights = [folder_digest(path) if path.is_dir() else file_digest(path) for path in files]
     return digest(relocated(system, project.root, Path()).output_settings(), bundle.manifest.seen, weights)
 
 
@@ -113,7 +113,7 @@ def _save_model(scratch: Path, root: Path, manifest: Manifest) -> Path:
     import mlflow.pyfunc
 
     for specialist in manifest.system.specialists:
-        shutil.copytree(root / specialist.adapter, scratch / _BUNDLE / specialist.adapter)
+        specialist.save(root, scratch / _BUNDLE)
     write_json(scratch / _BUNDLE / _MANIFEST, manifest)
     # This package is on no index. Its name alone would have MLflow install whatever else bears it.
     # So its wheel comes too.

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ror_assets.reasoning.system_formats import from_format_2
 from ror_assets.registry.model_folders import model_folder
 
 _RENAMED = {"qwen_vl_frames": "frames_as"}
@@ -15,7 +16,7 @@ _RENAMED = {"qwen_vl_frames": "frames_as"}
 
 def upgraded(manifest: dict[str, Any], home: Path | None) -> dict[str, Any]:
     """The content of `system.json` in today's form. `home` is the project that it lies in, if any."""
-    system = _renamed(manifest["system"])
+    system = from_format_2(_renamed(manifest["system"]))
     return manifest | {"system": system, "project": manifest.get("project") or _registered_from(system, home)}
 
 

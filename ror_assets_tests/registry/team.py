@@ -6,7 +6,8 @@ from pathlib import Path
 from ror_assets.files import digest
 from ror_assets.project.config import create_project
 from ror_assets.reasoning.records import Calibration, Route
-from ror_assets.reasoning.system import Specialist, System
+from ror_assets.reasoning.specialists.models import Tuned
+from ror_assets.reasoning.system import System
 from ror_assets.registry.champions import champion_version
 from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.systems import register_system
@@ -47,7 +48,16 @@ class Team:
         (self.project.root / adapter / "skills").write_text(json.dumps(skills))
         system = System(
             frames=recipe.frames,
-            specialists=(Specialist(name="recite", model=recipe.models["vlm"], target="answer", adapter=adapter),),
+            specialists=(
+                Tuned(
+                    name="recite",
+                    model=recipe.models["vlm"],
+                    frames=recipe.frames,
+                    answering=recipe.answering,
+                    target="answer",
+                    adapter=adapter,
+                ),
+            ),
             judge_model=recipe.models["vlm"],
             judge=recipe.judge,
             routes=tuple(Route(task, 1, "recite", None) for task in ("bcq", "mcq", "open_qa")),

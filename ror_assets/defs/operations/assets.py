@@ -8,6 +8,7 @@ import dagster as dg
 
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.answering import views as answering
+from ror_assets.defs.answering.fitting import of_the_system
 from ror_assets.defs.data import views as data
 from ror_assets.defs.declaring import ON_REQUEST, on_gpu, version
 from ror_assets.defs.freshness import skip_if_fresh
@@ -15,13 +16,14 @@ from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.metadata import PREVIEW
 from ror_assets.defs.operations.observing import DECISION_FILE, registration_state, shown_of
 from ror_assets.defs.resources import Mlflow, Models, Tables
-from ror_assets.defs.training.views import Trained, casebook, rounds
+from ror_assets.defs.training.views import Trained
 from ror_assets.errors import RorError
 from ror_assets.files import write_json
 from ror_assets.progress import notice
 from ror_assets.project.layout import Project
 from ror_assets.reasoning.pages.significance import JUDGED
 from ror_assets.reasoning.records import Calibration, Route
+from ror_assets.reasoning.specialists.roster import roster
 from ror_assets.reasoning.system import system_of
 from ror_assets.registry.contest import Bench, challenge
 from ror_assets.registry.history import DatedScore, latest_scores, rescore
@@ -38,7 +40,10 @@ def _never_fresh(project: Project) -> object:
 
 def definitions(project: Project) -> Iterator[object]:
     recipe, windows = project.recipe, answering.window_sources(project.recipe)
-    roles = [recipe.models[key] for key in (recipe.judge.model, *(one.model for one in recipe.contenders.values()))]
+    roles = (
+        recipe.models[recipe.judge.model],
+        [dict(one.specialist) for one in roster(project) if one.role == "contender"],
+    )
     method = roles, recipe.frames, recipe.answering, recipe.judge, recipe.grounding, recipe.promotion, recipe.seed
 
     @dg.asset(
@@ -55,8 +60,7 @@ def definitions(project: Project) -> Iterator[object]:
             tables.write(Registered, [])
             return dg.MaterializeResult()
         (calibration,), routes = tables.read("judge_calibration", Calibration), tables.read("routes", Route)
-        adapters, learnt = {name: row.path for name, row in trained.items()}, casebook(tables, rounds(recipe)[0])
-        system = system_of(recipe, adapters, routes, calibration, learnt, answering.edit_trials(tables))
+        system = system_of(recipe, of_the_system(tables), routes, calibration, answering.edit_trials(tables))
         seen = {
             one.video_id: one.digest
             for one in tables.read("splits", Assignment)
