@@ -9,7 +9,7 @@ import dagster as dg
 
 from ror_assets.defs.data.views import facts_file
 from ror_assets.defs.lineage.graph import Graph
-from ror_assets.defs.lineage.sources import Listing, listing
+from ror_assets.defs.lineage.sources import Listing, listing, statuses
 from ror_assets.defs.operations.observing import observe_champion
 from ror_assets.errors import RorError
 from ror_assets.files import digest
@@ -64,7 +64,7 @@ def nightly_schedule(project: Project) -> dg.ScheduleDefinition:
 def sensors_for(project: Project) -> list[dg.SensorDefinition]:
     return [
         _file_sensor(project, "new_annotations", "promotion_job", _annotation_paths),
-        _file_sensor(project, "new_clips", "incident_reports_job", _clip_paths),
+        _file_sensor(project, "new_clips", "incident_reports_job", _clip_paths, one_by_one=True),
         _champion_sensor(project),
     ]
 
@@ -107,6 +107,12 @@ def settled(files: Listing, cursor: str | None, now: float, wait: float) -> tupl
     return ready, json.dumps(seen | ({"handled": state} if ready else {}))
 
 
+def finished(project: Project, paths: list[Path | None], now: float, wait: float) -> Listing:
+    """The files that nothing has touched for so long. No copy can carry a file's change time over."""
+    found = statuses(project, paths)
+    return {str(file): (its.st_size, its.st_mtime_ns) for _, file, its in found if not 0 <= now - its.st_ctime < wait}
+
+
 def _was_cut_short(instance: dg.DagsterInstance, these: dg.RunsFilter) -> bool:
     """Whether the last of these runs failed though no step did, as when it started too slowly or was killed."""
     runs = instance.get_runs(these, limit=_MOST_STARTS)
@@ -116,8 +122,9 @@ def _was_cut_short(instance: dg.DagsterInstance, these: dg.RunsFilter) -> bool:
 
 
 def _file_sensor(
-    project: Project, name: str, job: str, watched: Callable[[Project], list[Path | None]]
+    project: Project, name: str, job: str, watched: Callable[[Project], list[Path | None]], one_by_one: bool = False
 ) -> dg.SensorDefinition:
+    """With `one_by_one`, a file that is still being written holds no other up."""
     automation = project.recipe.automation
     running = automation.enabled and bool(watched(project))
 
@@ -132,8 +139,9 @@ def _file_sensor(
         if context.instance.get_runs(dg.RunsFilter(job_name=job, statuses=_ACTIVE), limit=1):
             return dg.SensorResult(skip_reason=f"{job} is still running.")
         current = load_project(project.root)
-        files = listing(current, *watched(current))
-        ready, cursor = settled(files, context.cursor, time.time(), current.recipe.automation.settle_seconds)
+        wait, now = current.recipe.automation.settle_seconds, time.time()
+        files = finished(current, watched(current), now, wait) if one_by_one else listing(current, *watched(current))
+        ready, cursor = settled(files, context.cursor, now, 0 if one_by_one else wait)
         tags = {_FILES_TAG: digest(files)[:16]}
         if ready or _was_cut_short(context.instance, dg.RunsFilter(job_name=job, tags=tags)):
             return dg.SensorResult([dg.RunRequest(tags=tags)], cursor=cursor)

@@ -45,7 +45,7 @@ def test_a_sensor_starts_a_run_again_that_failed_before_any_step_did(tmp_path, m
             for request in result.run_requests or ():
                 run = instance.add_run(dg.DagsterRun("incident_reports_job", tags=request.tags))
                 instance.report_run_failed(run, "Run timed out.")
-    assert started == [0, 1, 1, 1, 0, 0]
+    assert started == [1, 1, 1, 0, 0, 0]
 
 
 def test_a_project_inside_the_folder_it_reads_does_not_see_its_own_results(tmp_path):
