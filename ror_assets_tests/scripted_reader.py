@@ -2,10 +2,10 @@
 
 import re
 
+from ror_assets.perception.facts import VALUES, sentence
 from ror_assets.perception.records import Fact
 from ror_assets.reasoning.claims.checker import Checker
 from ror_assets.reasoning.claims.reader import Entailment
-from ror_assets.reasoning.claims.states import STATES
 
 # What a text speaks of, and then which state it asserts. The first pattern that matches decides.
 _MEANINGS = [
@@ -13,7 +13,7 @@ _MEANINGS = [
     ("hazard", "near", r"near miss|nearly"),
     ("road user", "bus", r"bus is in view"),
     ("road user", "other", r"is in view"),
-    ("collision", "none", r"no collision|nothing collides|without a crash|no crash"),
+    ("collision", "none", r"no collision|nothing collides|without a crash|no crash|^no .* hit"),
     ("collision", "left", r"collide.* left"),
     ("collision", "middle", r"collide.* middle"),
     ("collision", "right", r"collide.* right"),
@@ -22,12 +22,12 @@ _MEANINGS = [
     ("crossing", "leftwards", r"right to left"),
     ("crossing", "rightwards", r"left to right"),
     ("crossing", "leftwards rightwards", r"pedestrian cross(?!ing)|walks across"),
-    ("weather", "clear", r"clear"),
+    ("weather", "clear", r"clear|sunny"),
     ("weather", "snow", r"snow"),
-    ("weather", "other", r"overcast|rain|fog"),
+    ("weather", "other", r"overcast|rain|fog|cloudy"),
     ("place", "park", r"car park|parking lot"),
-    ("place", "street", r"street"),
-    ("ego", "slower faster steady", r"never stops?"),
+    ("place", "street", r"street|public road"),
+    ("ego", "slower faster steady", r"never stops?|false that the car stops"),
     ("ego", "slower", r"slows? down"),
     ("ego", "faster", r"speeds? up"),
     ("ego", "steady", r"steadily"),
@@ -63,7 +63,12 @@ def scripted_checker():
 
 
 def measured(words, video_id="a.mp4", confidence=0.95, start=0.0, end=10.0, **fields):
-    """The fact of the first state whose sentence holds these words."""
-    topic, state = next((topic, one) for topic, states in STATES.items() for one in states if words in one.sentence)
-    topic = "ego" if topic == "turn" else topic
-    return Fact(video_id, topic, state.value, start, end, confidence, state.sentence, **fields)
+    """The first fact whose sentence holds these words."""
+    places = {"collision": (1 / 6, 1 / 2, 5 / 6)}
+    facts = (
+        Fact(video_id, topic, value, start, end, confidence, sentence(topic, value, x=x), **{"x": x} | fields)
+        for topic, values in VALUES.items()
+        for value in values
+        for x in places.get(value, (None,))
+    )
+    return next(fact for fact in facts if words in fact.text)

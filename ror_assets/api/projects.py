@@ -73,8 +73,11 @@ class ProjectFolder:
         bundle, asked = fetch_champion(project), [questions] if isinstance(questions, str) else list(questions)
         return ask(bundle.manifest.system, bundle.folder, project.stores, as_path(video), asked)
 
-    def export(self, specialist: str, out: PathLike) -> Path:
-        """Bring a specialist's adapter up to date, and write it to a new folder in PEFT's format, with a model card."""
+    def export(self, specialist: str, out: PathLike, *, merge: bool = False) -> Path:
+        """Bring a specialist's adapter up to date, and write it to a new folder in PEFT's format, with a model card.
+
+        With `merge`, it is a whole model with the adapter merged in.
+        """
         from ror_assets.defs.training.views import Trained, rounds
         from ror_assets.reasoning.training.adapters import read_adapter
         from ror_assets.reasoning.training.exporting import export_adapter
@@ -89,7 +92,9 @@ class ProjectFolder:
         if not (rows := read_records(project.table(assets[specialist]), Trained)):
             raise RorError(f"`{specialist}` has no adapter, as no training video could be read. Add the videos.")
         adapter = read_adapter(project.root / rows[0].path)
-        export_adapter(adapter, specialist, recipe.specialists[specialist], recipe.frames, as_path(out))
+        settings = recipe.specialists[specialist]
+        base = (recipe.models[settings.model], project.stores) if merge else None
+        export_adapter(adapter, specialist, settings, recipe.frames, as_path(out), base)
         return as_path(out)
 
     def promote(self, force: bool = False) -> "Decision":
@@ -100,12 +105,9 @@ class ProjectFolder:
 
     def rollback(self) -> "Decision":
         """Undo the champion's latest move."""
-        from ror_assets.registry.promotion import roll_back
-        from ror_assets.registry.tracking import Registry
+        from ror_assets.defs.promoting import roll_back_system
 
-        project = load_project(self.root)
-        with Registry(project.mlflow) as registry:
-            return roll_back(registry, project.recipe.promotion.name)
+        return roll_back_system(load_project(self.root))
 
 
 def _names(assets: Iterable[str | Iterable[str]]) -> list[str]:

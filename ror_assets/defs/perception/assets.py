@@ -13,6 +13,7 @@ from ror_assets.perception.facts import facts_of
 from ror_assets.perception.records import Camera, CrashRisk, Fact, Moment, Seen
 from ror_assets.perception.score import EventScore
 from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.reasoning.specialists.roster import needs_facts
 from ror_assets.video.catalogue import normal
 from ror_assets.video.records import Unreadable, Video
 
@@ -25,7 +26,7 @@ def definitions(project: Project) -> Iterator[object]:
     cameras.update(dict.fromkeys(map(normal, moving), "moving"))
     watching = {"code_version": version(project, settings, fixed, moving), **on_gpu(sharded=True)}
     remedy = f"No role sees facts. Set `observer: true` in {CONFIG_FILE}, or a role's `sees`."
-    wanted = recipe.uses_facts if project.inputs.annotations else perceives
+    wanted = (recipe.uses_facts or needs_facts(project)) if project.inputs.annotations else perceives
 
     told = ["own_facts"] if recipe.facts.file and project.inputs.annotations else []
 

@@ -1,6 +1,7 @@
 """What the facts say of each outcome of a closed question, and of a whole answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 
 from ror_assets.dataset.answers import outcome
@@ -9,7 +10,7 @@ from ror_assets.dataset.tasks import task_of
 from ror_assets.dataset.timestamps import canonical_text
 from ror_assets.perception.records import Fact
 from ror_assets.reasoning.claims.checker import Checker, Support
-from ror_assets.reasoning.claims.statements import option_statement, sentences, span_of, statement
+from ror_assets.reasoning.claims.statements import option_statement, period_of, sentences, statement
 
 _LEAST = 1e-3
 
@@ -19,16 +20,25 @@ def outcome_support(
 ) -> dict[str, Support]:
     """By letter, or for No and Yes, in that order. The probabilities sum to 1. Times must be canonical."""
     if not options:
-        yes = checker.support(statement(question), facts, span_of(question))
-        return {"No": Support(1 - yes.probability, yes.fact), "Yes": yes}
+        yes = checker.support(statement(question), facts, period_of(question))
+        return {"No": replace(yes, probability=1 - yes.probability), "Yes": yes}
     each = [
-        checker.support(option_statement(question, option), facts, span_of(option) or span_of(question))
+        checker.support(option_statement(question, option), facts, period_of(option) or period_of(question))
         for option in options
     ]
-    total = sum(max(one.probability, _LEAST) for one in each)
+    # Exactly one is true, so each counts by its odds.
+    odds = [max(one.probability, _LEAST) / max(1 - one.probability, _LEAST) for one in each]
+    findings = [one.finding for one in each]
+
+    def is_stated(one: Support) -> bool:
+        if one.finding == "supported":
+            return findings.count("supported") == 1
+        return one.stated or findings.count("contradicted") == len(each) - 1
+
+    grounds = next((one.fact for one in each if one.stated), None)
     return {
-        letter: Support(max(one.probability, _LEAST) / total, one.fact)
-        for letter, one in zip(ascii_uppercase, each, strict=False)
+        letter: Support(its / sum(odds), one.fact or grounds, is_stated(one))
+        for letter, one, its in zip(ascii_uppercase, each, odds, strict=False)
     }
 
 
@@ -42,6 +52,10 @@ def answer_support(checker: Checker, item: Item, answer: str, facts: Sequence[Fa
         return supports.get(outcome(item, answer) or "", Support())
     if task.outcome:
         return Support()
-    asked = span_of(item.canonical_stem)
+    asked = period_of(item.canonical_stem)
     each = [checker.sentence_support(one, facts, asked) for one in sentences(canonical_text(answer))]
-    return min((one for one in each if one.fact), key=lambda one: one.probability, default=Support())
+    return min(
+        (one for one in each if one.fact),
+        key=lambda one: (one.finding != "contradicted", one.probability),
+        default=Support(),
+    )

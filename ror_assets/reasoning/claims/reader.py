@@ -13,6 +13,7 @@ from ror_assets.files import digest, folder_digest
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.stores import Stores
 from ror_assets.scoring.pair_store import PairStore
+from ror_assets.vlm.local.checkpoint import cpu_has_bf16
 
 _BATCH = 16
 _MOST_TOKENS = 256
@@ -73,7 +74,7 @@ class ModelReader:
                 "Name an NLI model that has the labels entailment and contradiction."
             )
         _, output = run(premises, [claim] * len(premises))
-        return output.logits.softmax(dim=1)[:, [places["entailment"], places["contradiction"]]].tolist()
+        return output.logits.float().softmax(dim=1)[:, [places["entailment"], places["contradiction"]]].tolist()
 
     @cached_property
     def _identity(self) -> str:
@@ -87,9 +88,9 @@ class ModelReader:
 
     @cached_property
     def _classifier(self) -> tuple[Any, Callable[..., Any]]:
-        return self._load("entailment_model", "AutoModelForSequenceClassification")
+        return self._load("entailment_model", "AutoModelForSequenceClassification", may_halve=True)
 
-    def _load(self, setting: str, auto_class: str) -> tuple[Any, Callable[..., Any]]:
+    def _load(self, setting: str, auto_class: str, may_halve: bool = False) -> tuple[Any, Callable[..., Any]]:
         """The model's configuration, and a function from texts to their tokens and the model's output."""
         # Imported late: torch alone adds seconds to every Dagster step.
         import torch
@@ -98,15 +99,17 @@ class ModelReader:
         name, device = getattr(self._settings, setting), self._settings.device
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
+        dtype = torch.bfloat16 if may_halve and device == "cpu" and cpu_has_bf16() else torch.float32
         transformers.logging.disable_progress_bar()
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            model = getattr(transformers, auto_class).from_pretrained(name, dtype=torch.float32).to(device).eval()
+            model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype).to(device).eval()
         except (OSError, ValueError) as error:
             raise RorError(
                 f"facts.{setting} is {name}, which is neither a model's folder nor one that could be downloaded: "
                 f"{error}\nCheck the name and the connection."
             ) from error
+        _project_positions_once(model)
 
         def run(*texts: Sequence[str]) -> tuple[Any, Any]:
             tokens = tokenizer(*texts, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
@@ -114,6 +117,28 @@ class ModelReader:
                 return tokens.to(device), model(**tokens)
 
         return model.config, run
+
+
+def _project_positions_once(model: Any) -> None:
+    """DeBERTa projects the same table of positions in each layer of each call, which costs more than a short text."""
+    for layer in model.modules():
+        if getattr(layer, "share_att_key", False) and (rows := 2 * getattr(layer, "pos_ebd_size", 0)) > _MOST_TOKENS:
+            for projection in (layer.query_proj, layer.key_proj):
+                projection.forward = _remembering(projection.forward, rows)
+
+
+def _remembering(project: Callable[[Any], Any], rows: int) -> Callable[[Any], Any]:
+    """No text has as many tokens as the table has rows, so its length tells the table from a text."""
+    kept = []
+
+    def forward(states: Any) -> Any:
+        if states.shape[1] != rows:
+            return project(states)
+        if not kept:
+            kept.append(project(states))
+        return kept[0]
+
+    return forward
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:

@@ -3,6 +3,7 @@
 The rules are English grammar. None knows what a question is about.
 """
 
+import math
 import re
 
 from ror_assets.dataset.timestamps import canonical_times
@@ -11,8 +12,10 @@ Span = tuple[float, float]
 
 _TIME = r"<\d+\.\d+ seconds>"
 _TIME_PHRASE = re.compile(
-    rf"(?:\b(?:at|from|to|between|and|by|around|about|until|approximately) +){{0,2}}{_TIME},?", re.IGNORECASE
+    rf"(?:\b(?:at|from|to|between|and|by|around|about|until|approximately|before|after) +){{0,2}}{_TIME},?",
+    re.IGNORECASE,
 )
+_ONE_SIDED = re.compile(rf"\b(before|by|until|after) (?:\w+ )?{_TIME}", re.IGNORECASE)
 _ABOUT_THE_VIDEO = re.compile(
     r",? ?\b(?:(?:anywhere |at any (?:point|time) )?(?:in|during|based on|according to) "
     r"(?:this|the) (?:traffic )?(?:video|clip|footage|recording)\b(?: clip)?|at any (?:point|time)\b|or not\b),?",
@@ -32,13 +35,14 @@ _AUXILIARY = re.compile(
     r"^(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)(?:n['’]t)? (\S+) ?(.*)", re.IGNORECASE
 )
 _PRONOUNS = ("there", "it", "they", "he", "she", "someone", "somebody", "something", "everyone", "everything")
+_MODALS = ("could", "will", "would", "should")
 _WHOLE_SENTENCE = 4
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 
 
 def untimed(text: str) -> str:
     """A sentence without its times, which text models cannot compare."""
-    text = re.sub(r"\s+(?=[.,?!])", "", " ".join(_TIME_PHRASE.sub(" ", text).split()))
+    text = re.sub(r"\s*\([ –-]*\)|\s+(?=[.,?!])", "", " ".join(_TIME_PHRASE.sub(" ", text).split()))
     return text[:1].upper() + text[1:]
 
 
@@ -46,6 +50,14 @@ def span_of(text: str) -> Span | None:
     """From the first to the last canonical time that a text names."""
     times = canonical_times(text)
     return (min(times), max(times)) if times else None
+
+
+def period_of(text: str) -> Span | None:
+    """As `span_of`, but "before" a time is all from the start, and "after" it all to the end."""
+    span = span_of(text)
+    if not span or span[0] < span[1] or not (side := _ONE_SIDED.search(text)):
+        return span
+    return (span[0], math.inf) if side[1].lower() == "after" else (0.0, span[0])
 
 
 def statement(question: str) -> str:
@@ -62,6 +74,8 @@ def statement(question: str) -> str:
         auxiliary, subject, rest = found.groups()
         keeps = subject.lower() in _PRONOUNS and not auxiliary.lower().startswith("d")
         text = f"{subject} {auxiliary.lower()} {rest}" if keeps else f"{subject} {rest}"
+        if not keeps and auxiliary.lower() in _MODALS:
+            text = f"It {auxiliary.lower()} be that {text}"
     return f"{text[:1].upper()}{text[1:]}".strip() + "."
 
 

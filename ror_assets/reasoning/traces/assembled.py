@@ -12,11 +12,13 @@ from ror_assets.dataset.phrases import invisible_sources
 from ror_assets.dataset.timestamps import spell
 from ror_assets.perception.records import Fact
 from ror_assets.project.settings.traces import TraceSettings
-from ror_assets.reasoning.claims.checker import Checker, within
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.gist import gist
 from ror_assets.reasoning.claims.outcomes import answer_support
+from ror_assets.reasoning.claims.propositions import topics_of, within
 from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, in_order, is_timed, timed_sentence
 from ror_assets.reasoning.claims.statements import Span, sentences, span_of, untimed
-from ror_assets.reasoning.claims.states import STATES, subject_of
+from ror_assets.reasoning.claims.vocabulary import OTHER_WORDS
 from ror_assets.reasoning.traces.form import compose, quotes, words
 from ror_assets.reasoning.traces.truth import Grounds, contradiction
 from ror_assets.reasoning.traces.validator import ROUNDING, free_text, outcome_sentence
@@ -34,8 +36,8 @@ def assemble(item: Item, duration: float, grounds: Grounds, settings: TraceSetti
         for note in sentences(item.reasoning)
         if not invisible_sources(note) and (span_of(note) or (0, 0))[1] <= duration + ROUNDING
     ]
-    covered = {checker.subject(untimed(note)) for note in notes}
-    facts = [fact for fact in grounds.of(item) if fact.confidence >= checker.sure and subject_of(fact) not in covered]
+    covered = {topic for note in notes for topic in topics_of(gist(untimed(note)))}
+    facts = [fact for fact in grounds.of(item) if fact.confidence >= checker.sure and fact.topic not in covered]
     sources = [*notes, *(timed_sentence(fact) for fact in in_order(facts) if not notes or is_timed(fact))]
     decisive = [] if notes else [timed_sentence(fact) for fact in _confirmed(item, grounds)]
     if not notes:
@@ -105,8 +107,7 @@ def _share_of(asked: Span, sentence: str) -> float:
 def _restated(sentence: str, gold: str, checker: Checker) -> str | None:
     """For a sentence that is the gold answer itself: something that follows from it, in other words."""
     said, span = untimed(sentence), span_of(sentence)
-    states = STATES[subject] if (subject := checker.subject(said)) else ()
-    for other in (part for state in states for part in (state.sentence, state.gloss) if part):
+    for other in (one for topic in sorted(topics_of(gist(said))) for one in OTHER_WORDS.get(topic, {}).values()):
         if not quotes(other, gold) and checker.reader.entailment([said], other)[0].entails >= _ENTAILED:
             return f"From {spell(span[0])} to {spell(span[1])} {_lowered(other)}" if span else other
     return None

@@ -10,6 +10,7 @@ from ror_assets.dataset.tasks import task_of
 from ror_assets.dataset.timestamps import canonical_times
 from ror_assets.files import digest
 from ror_assets.perception.records import Fact
+from ror_assets.reasoning.claims.own_facts import TOLD
 
 # With fewer, an answer is one video's story and not the annotators' habit.
 _LEAST_VIDEOS = 3
@@ -53,12 +54,18 @@ def wording(question: str) -> str:
 
 
 def write_casebook(items: Sequence[Item], facts: Iterable[Fact], durations: Mapping[str, float]) -> Casebook:
-    """Intervals are kept whatever their question: how they lie around a measured event carries over."""
+    """Intervals are kept whatever their question: how they lie around a measured event carries over.
+
+    Of a video with facts in prose nothing else is kept: prose is read anew, and is answered in its own words.
+    """
+    facts = list(facts)
+    in_prose = {fact.video_id for fact in facts if fact.topic == TOLD}
     groups: dict[tuple[str, str], list[Case]] = {}
     for item in sorted(items, key=lambda item: digest(item.video_id, item.item_id)):
         task = task_of(item)
         gold = outcome(item, item.training_answer) or ""
-        if item.video_id in durations and (gold or not task.outcome):
+        is_wanted = task.outcome == "interval" or item.video_id not in in_prose
+        if is_wanted and item.video_id in durations and (gold or not task.outcome):
             text = item.canonical_answer if task.is_open else ""
             about = (item.video_id, item.task, item.canonical_stem, item.canonical_options)
             case = Case(*about, gold, text, durations[item.video_id])

@@ -21,6 +21,7 @@ class Pick:
     confidence: float | None
     """None for a guess: neither a fact nor a training answer bears on the question."""
     fact: Fact | None
+    probabilities: dict[str, float]
 
 
 def pick(
@@ -49,7 +50,8 @@ def pick(
     chances = {outcome: chance(outcome, support) for outcome, support in supports.items()}
     best = max(chances, key=chances.__getitem__)
     fact = supports[best].fact or next((support.fact for support in supports.values() if support.fact), None)
-    return Pick(best, chances[best] / sum(chances.values()) if fact or read else None, fact)
+    probabilities = {outcome: chance / sum(chances.values()) for outcome, chance in chances.items()}
+    return Pick(best, probabilities[best] if fact or read else None, fact, probabilities)
 
 
 def _named_in(case: Case, item: Item, outcome: str) -> str | None:

@@ -15,9 +15,10 @@ from rapidfuzz.distance import Levenshtein
 
 from ror_assets.dataset.timestamps import canonical_times, spell
 from ror_assets.perception.records import Fact
-from ror_assets.reasoning.claims.checker import Checker, within
+from ror_assets.reasoning.claims.checker import Checker
+from ror_assets.reasoning.claims.propositions import within
 from ror_assets.reasoning.claims.statements import sentences, span_of, untimed
-from ror_assets.reasoning.claims.states import COLOURS, state_of
+from ror_assets.reasoning.claims.vocabulary import COLOURS, OTHER_WORDS
 from ror_assets.reasoning.specialists.observer.casebook import Case
 from ror_assets.reasoning.specialists.observer.links import Table, predict
 
@@ -160,7 +161,8 @@ def _grams(sentence: Words) -> set[Words]:
 
 
 def _measured_grams(facts: Sequence[Fact]) -> set[Words]:
-    return set().union(*(_grams(_tokens(state_of(fact).premise)) for fact in facts))
+    said = (f"{fact.text} {OTHER_WORDS.get(fact.topic, {}).get(fact.value, '')}" for fact in facts)
+    return set().union(*(_grams(_tokens(text)) for text in said))
 
 
 def _masked(sentence: str, asked: Sequence[float]) -> str:

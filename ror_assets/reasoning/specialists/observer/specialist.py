@@ -1,7 +1,7 @@
 """The observer's candidate for every item."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ror_assets.dataset.answers import submittable
 from ror_assets.dataset.intervals import write_interval
@@ -11,11 +11,15 @@ from ror_assets.dataset.timestamps import spell
 from ror_assets.perception.records import Fact
 from ror_assets.progress import track
 from ror_assets.project.settings.answering import OBSERVE
-from ror_assets.reasoning.claims.checker import Checker, within
+from ror_assets.reasoning.claims import prose
+from ror_assets.reasoning.claims.checker import Checker, is_prose
+from ror_assets.reasoning.claims.own_facts import TOLD
+from ror_assets.reasoning.claims.propositions import within
+from ror_assets.reasoning.claims.replies import SETTING, measured_reply
 from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, in_order, is_timed, timed_sentence
 from ror_assets.reasoning.claims.statements import span_of, untimed
 from ror_assets.reasoning.fitness import CANNOT_TELL, stock_answer
-from ror_assets.reasoning.options import letter_and_text
+from ror_assets.reasoning.options import letter_and_text, outcomes
 from ror_assets.reasoning.records import Candidate, Subsets
 from ror_assets.reasoning.specialists.observer.casebook import Case, Casebook, wording
 from ror_assets.reasoning.specialists.observer.closed import pick
@@ -25,11 +29,9 @@ from ror_assets.reasoning.specialists.observer.timing import fact_asked_about, l
 # Open questions this near in meaning are answered alike.
 _SAME_QUESTION = 0.6
 _MOST_SENTENCES = 4
-_ALSO_ASKED = 0.08
-_SETTING = ("camera", "place", "light", "weather", "marking")
 # What TAR's general tasks are about, however they are worded. Other questions get the facts nearest in meaning.
 _TOPICS_OF = {
-    "scene_description": _SETTING,
+    "scene_description": SETTING,
     "video_summarization": EVENT_TOPICS,
     "temporal_description": (*EVENT_TOPICS, "ego"),
     "causal_linkage": (*EVENT_TOPICS, "ego"),
@@ -43,6 +45,7 @@ class _Said:
     """None for a guess."""
     facts: Sequence[Fact] = ()
     """Those that it rests on."""
+    probabilities: tuple[float, ...] = ()
 
 
 def observe(
@@ -59,9 +62,10 @@ def observe(
                 Candidate(
                     *(OBSERVE, subset, item.item_id, item.video_id, item.task),
                     answer=submittable(item, said.text, duration),
-                    trace="\n".join(map(timed_sentence, in_order(set(said.facts)))),
+                    trace="\n".join(map(timed_sentence, in_order(dict.fromkeys(said.facts)))),
                     saw_video=duration is not None,
                     confidence=said.confidence or 0.0,
+                    probabilities=said.probabilities,
                 )
             )
     return candidates
@@ -94,18 +98,24 @@ class _Observer:
         asked = wording(item.canonical_stem)
         picked = pick(item, facts, self._closed.get(asked, ()), self._known, self._checker)
         grounds = [picked.fact] if picked.fact else []
+        chances = tuple(picked.probabilities[outcome] for outcome in outcomes(item))
+        said = _Said(picked.outcome, picked.confidence, grounds, chances)
         if not task_of(item).is_open:
-            return _Said(picked.outcome, picked.confidence, grounds)
+            return said
         if item.options:
-            return _Said(letter_and_text(item, picked.outcome), picked.confidence, grounds)
+            return replace(said, text=letter_and_text(item, picked.outcome))
         alike = [case for case in cases if case.wording == asked and case.outcome == picked.outcome]
         told = self._in_their_words(item, facts, alike)
         if not told or not all(told):
             told = [f"{picked.outcome}.", picked.fact.text if picked.fact else CANNOT_TELL]
-        return _Said(" ".join(filter(None, told)), picked.confidence, grounds)
+        return replace(said, text=" ".join(filter(None, told)))
 
     def _open(self, item: Item, facts: Sequence[Fact], cases: Sequence[Case]) -> _Said:
-        told, grounds = self._in_their_words(item, facts, cases), self._bearing_on(item, facts)
+        reply = None if item.task in _TOPICS_OF else measured_reply(item.canonical_stem, facts)
+        if not cases and reply:
+            return _Said(reply.text, reply.confidence, reply.facts)
+        told = self._in_their_words(item, facts, cases)
+        grounds = list(reply.facts) if reply else self._bearing_on(item, facts)
         if not told or not told[0]:
             told = [*map(timed_sentence, grounds)]
         elif None in told:
@@ -151,11 +161,13 @@ class _Observer:
         return first + "".join(spell(time) + after for time, after in zip(times, rest, strict=True))
 
     def _bearing_on(self, item: Item, facts: Sequence[Fact]) -> list[Fact]:
-        facts = within(facts, span_of(item.canonical_stem))
+        reader, question, span = self._checker.reader, untimed(item.canonical_stem), span_of(item.canonical_stem)
+        if any(fact.topic == TOLD for fact in facts):
+            return in_order(prose.retold(reader, question, [fact for fact in facts if is_prose(fact)], span))
+        facts = within(facts, span)
         if topics := _TOPICS_OF.get(item.task):
             about = sorted((fact for fact in facts if fact.topic in topics), key=lambda fact: topics.index(fact.topic))
         else:
-            near = self._checker.nearest(untimed(item.canonical_stem), facts)
-            about = [fact for nearness, fact in near if nearness >= near[0][0] - _ALSO_ASKED]
+            about = prose.nearest(reader, question, facts)
         happenings = [fact for fact in about if is_timed(fact)]
         return in_order((happenings or about)[:_MOST_SENTENCES])

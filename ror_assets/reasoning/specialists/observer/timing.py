@@ -7,10 +7,13 @@ from statistics import fmean, median
 
 from ror_assets.dataset.intervals import intended_interval
 from ror_assets.perception.records import Fact
-from ror_assets.reasoning.claims.checker import Checker
-from ror_assets.reasoning.claims.sheet import TIMED_TOPICS, is_timed
+from ror_assets.reasoning.claims import prose
+from ror_assets.reasoning.claims.checker import Checker, is_prose
+from ror_assets.reasoning.claims.gist import gist
+from ror_assets.reasoning.claims.propositions import topics_of
+from ror_assets.reasoning.claims.replies import events_asked_about
+from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, is_timed
 from ror_assets.reasoning.claims.statements import Span, untimed
-from ror_assets.reasoning.claims.states import subject_of
 from ror_assets.reasoning.specialists.observer.casebook import Case, wording
 
 _LEAST_CASES = 3
@@ -44,17 +47,14 @@ def fact_asked_about(text: str, facts: Sequence[Fact], checker: Checker) -> Fact
     is returned, if it has the moment that came closest.
     """
     text = untimed(text)
-    its: list[Fact] = []
-    for subject, values in checker.happenings_named(text, (*TIMED_TOPICS, "turn")).items():
-        about = [fact for fact in facts if subject_of(fact) == subject and (is_timed(fact) or fact.at is not None)]
-        # Whatever kind of crash or crossing was measured, it is the one that is asked about.
-        named = [fact for fact in about if fact.value in values] or ([] if subject in ("ego", "turn") else about)
-        if its := named:
-            break
+    asked = gist(text)
+    denied = topics_of(asked) & {"collision", "crossing"}
+    its = events_asked_about(asked, facts) or [fact for fact in facts if fact.topic in denied and fact.at is not None]
+    if asked.strange or not its:
+        its = prose.when(checker.reader, text, [fact for fact in facts if is_prose(fact)]) or its
     if not its:
-        # A question that names the road users is nearer to an event's own sentence than to any subject.
-        events = [fact for fact in facts if is_timed(fact) and fact.parties]
-        its = [fact for _, fact in checker.nearest(text, events)[:1]]
+        events = [fact for fact in facts if is_timed(fact) and fact.topic in EVENT_TOPICS]
+        its = prose.nearest(checker.reader, text, events)[:1]
     if _FIRST.search(text):
         return min(its, key=lambda fact: fact.start, default=None)
     return max(its, key=lambda fact: fact.start if _LAST.search(text) else fact.end - fact.start, default=None)
