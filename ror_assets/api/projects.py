@@ -1,7 +1,7 @@
 """A project folder, from Python. Each method imports its work late, as Dagster and MLflow take seconds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from ror_assets.api.results import RunResult
     from ror_assets.preflight.planning.plan import Plan
-    from ror_assets.reasoning.system import Answer
+    from ror_assets.reasoning.ask.answer import Answer
     from ror_assets.registry.promotion import Decision
 
 
@@ -64,14 +64,17 @@ class ProjectFolder:
             raise RorError(f"{self.root} has no table `{name}`. If it is an asset, run it first. {hint}".strip())
         return read_table(tables[name]).to_pandas()
 
-    def ask(self, video: PathLike, questions: str | Iterable[str]) -> list["Answer"]:
-        """The champion's answer to each question about the video, in their order."""
-        from ror_assets.reasoning.system import ask
-        from ror_assets.registry.systems import fetch_champion
+    def ask(self, video: PathLike, questions: str | Iterable[str], *, guess: bool = False) -> list["Answer"]:
+        """An answer to each question about the video, in their order. With `guess`, none is "Can't tell"."""
+        from ror_assets.api.asking import open_session
+        from ror_assets.reasoning.typed_questions import typed_question
+        from ror_assets.video.probe import probe
 
-        project = load_project(self.root)
-        bundle, asked = fetch_champion(project), [questions] if isinstance(questions, str) else list(questions)
-        return ask(bundle.manifest.system, bundle.folder, project.stores, as_path(video), asked)
+        project, asked = load_project(self.root), [questions] if isinstance(questions, str) else list(questions)
+        items = [typed_question("", question) for question in asked]
+        with open_session(project) as session:
+            answers = session.ask(probe(as_path(video), fps=project.inputs.folder_fps), items, guess)
+        return [replace(answer, question=question) for question, answer in zip(asked, answers, strict=True)]
 
     def export(self, specialist: str, out: PathLike, *, merge: bool = False) -> Path:
         """Bring a specialist's adapter up to date, and write it to a new folder in PEFT's format, with a model card.

@@ -17,6 +17,7 @@ from ror_assets.reasoning.claims.reader import ModelReader, Reader
 from ror_assets.video.records import Video
 
 if TYPE_CHECKING:
+    from ror_assets.perception.camera import CameraSetup
     from ror_assets.perception.networks.eyes import Eyes
 
 
@@ -47,17 +48,24 @@ class KeptSenses:
 
 
 def gather_facts(
-    settings: PerceptionSettings | None, file: Path | None, videos: Mapping[str, Video], stores: Stores, senses: Senses
+    settings: PerceptionSettings | None,
+    file: Path | None,
+    videos: Mapping[str, Video],
+    stores: Stores,
+    senses: Senses,
+    camera: "CameraSetup | None" = None,
 ) -> list[Fact]:
     """What perception measures in these videos, and those of the user's own facts that are about them."""
     facts: list[Fact] = []
     at_hand = [replace(video, video_id=video_id) for video_id, video in videos.items() if video.frame_count]
     if settings and at_hand:
+        from ror_assets.perception.camera import CameraSetup
         from ror_assets.perception.watcher import Watcher
 
+        camera = camera or CameraSetup()
         for seen in Watcher(settings, stores, senses.eyes(settings)).watch_all(at_hand):
             if isinstance(seen, Seen):
-                facts += facts_of(seen)
+                facts += facts_of(seen, camera.threshold)
             else:
                 notice(f"{seen.video_id} is answered without measured facts. {seen.problem}")
     return [*facts, *own_facts_about(file, videos)] if file else facts

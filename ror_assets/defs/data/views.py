@@ -60,6 +60,13 @@ def clips(tables: Tables) -> dict[str, Clip]:
     return found
 
 
+def worded_facts(project: Project) -> list[str]:
+    """The table of the facts that are not measured, if there are any. That of the captions holds the user's own too."""
+    facts = project.recipe.facts
+    tables = ["caption_facts"] if facts.captions else ["own_facts"] if facts.file else []
+    return tables if project.inputs.annotations else []
+
+
 def facts_file(project: Project) -> Path | None:
     file = project.recipe.facts.file
     return file and project.root / file.expanduser()

@@ -14,12 +14,15 @@ _TOKENS_WITH_OWN_FACTS = 768
 
 class FactSettings(Section):
     speed_only = frozenset({"device"})
+    added_later = {"captions": False}
 
     file: Path | None = Field(None, exclude=True)
     """Facts of your own: a CSV of `video_id` and `text`, and optionally `start`, `end` and `confidence`."""
+    captions: bool = False
+    """Also take a caption of every few frames as facts, made as `incidents.captions` says."""
     tokens: PositiveInt = 192
-    """About the most tokens that a clip's facts take in a prompt; 768 by default with a `file`. Events are kept first,
-    then the surest facts."""
+    """About the most tokens that a clip's facts take in a prompt; 768 by default with a `file` or `captions`.
+    Events are kept first, then the surest facts."""
     sure: float = Field(0.85, gt=0.5, le=1)
     """The confidence from which a fact can reject a trace, flag a gold answer or overrule a specialist."""
     entailment_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -32,7 +35,7 @@ class FactSettings(Section):
     @model_validator(mode="before")
     @classmethod
     def _room_for_prose(cls, values: Any) -> Any:
-        has_own = isinstance(values, dict) and values.get("file")
+        has_own = isinstance(values, dict) and (values.get("file") or values.get("captions"))
         return {"tokens": _TOKENS_WITH_OWN_FACTS} | values if has_own else values
 
     def output_settings(self) -> dict[str, Any]:

@@ -82,7 +82,7 @@ class FactFile:
         start, end = (_TIME.fullmatch(cell.replace(",", ".")) for cell in (written[0], written[-1]))
         span = intended_interval(f"start: {start[1]}, end: {end[1]}") if start and end else None
         if span and span[0] <= span[1]:
-            return span
+            return span if span[1] else None
         fix = "ends before it starts. Swap the times" if span else "is no time. Write seconds (4.8) or MM:SS.cc"
         raise RorError(f"{self.path}, line {row.line}: {excerpt(' to '.join(written))!r} {fix}.")
 

@@ -12,8 +12,8 @@ from ror_assets.dataset.tasks import Task
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
 from ror_assets.project.settings.inputs import Inputs
-from ror_assets.reasoning.session import Session
-from ror_assets.reasoning.system import Answer
+from ror_assets.reasoning.ask.answer import Answer
+from ror_assets.reasoning.ask.session import Session
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.video.library import list_videos, locate_videos
 from ror_assets.video.names import bare_id
@@ -23,7 +23,7 @@ from ror_assets.video.records import Unreadable
 _OPTION_LINE = re.compile(r"\s*\(?[A-Ha-h][.)]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class VideoAnswer(Answer):
     video: str
     item_id: str
@@ -78,7 +78,7 @@ def inquiries(videos: Path, items: Sequence[RawItem], leave_out: Sequence[Path] 
 
 
 def answer_each(
-    session: Session, planned: Sequence[Inquiry | Unreadable], fps: float
+    session: Session, planned: Sequence[Inquiry | Unreadable], fps: float, guess: bool = False
 ) -> Iterator[list[VideoAnswer] | Unreadable]:
     """A video that cannot be read holds up no other. A model that fails stops all."""
     for one in planned:
@@ -90,5 +90,5 @@ def answer_each(
         except (RorError, OSError) as error:
             yield Unreadable(one.video_id, str(error))
             continue
-        answers = zip(one.items, session.ask(video, one.items), strict=True)
+        answers = zip(one.items, session.ask(video, one.items, guess), strict=True)
         yield [VideoAnswer(**asdict(answer), video=one.video_id, item_id=item.item_id) for item, answer in answers]

@@ -1,0 +1,163 @@
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from ror_assets.perception.records import Fact, Party
+from ror_assets.project.settings.facts import FactSettings
+from ror_assets.project.stores import Stores
+from ror_assets.reasoning.ask.session import Champion, Session
+from ror_assets.reasoning.records import Calibration, Route
+from ror_assets.reasoning.specialists.models import Tuned
+from ror_assets.reasoning.system import System
+from ror_assets.reasoning.typed_questions import typed_question
+from ror_assets.vlm import backends
+from ror_assets.vlm.interface import Reply
+from ror_assets_tests.scripted import ScriptedModel, make_clip
+from ror_assets_tests.scripted_reader import ScriptedReader, measured
+
+CAR, RIDER = Party("car", "white", "left", "turning", "rests"), Party("motorcycle", origin="top", after="rests")
+EVENT = {"start": 3, "end": 6, "at": 4.0, "situation": "vehicles collide"}
+CRASH = [
+    measured("is overcast"),
+    replace(
+        measured("collide on the left", **EVENT, parties=(CAR, RIDER), all_parties=True, collision_type="side"),
+        text="A white car and a motorcycle collide on the left of the picture.",
+    ),
+    *(
+        Fact("a.mp4", topic, value, confidence=0.76, text=text, **EVENT)
+        for topic, value, text in (
+            ("impact", "side", "It is a side collision."),
+            ("approach", "turning", "The white car was turning."),
+            ("aftermath", "rests", "The white car comes to rest."),
+        )
+    ),
+]
+CALM = [measured("is overcast"), measured("A bus is in view"), measured("No collision")]
+TRACE = "<scene>Wet at <0.1 seconds>.</scene>\n<evidence>\n<0.2 seconds> A van slows.\nHm.\n<0.8 seconds> It stands."
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def asked(question, facts, system=None, guess=False):
+        senses, champion = SimpleNamespace(reader=lambda _: ScriptedReader()), system and Champion(system, tmp_path)
+        session = Session(lambda *_: facts, FactSettings(), Stores(tmp_path), champion, senses=senses)
+        return session.ask(make_clip().video, [typed_question("", question)], guess)[0]
+
+    return asked
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("Is a scooter involved?", "Yes"),
+        ("Is a pedestrian hit?", "No"),
+        ("Does a red car crash?", "No"),
+        ("Do three vehicles collide?", "No"),
+        ("Is more than one vehicle involved?", "Yes"),
+        ("Is there a crash at 00:04.5?", "Yes"),
+        ("Is there a crash after 00:07?", "No"),
+        ("Is it a rear-end collision?", "No"),
+        ("Does the motorcycle come from the left?", "No"),
+        ("Does the white car stop after the crash?", "Yes"),
+        ("How many vehicles crash?\nA. One\nB. Two\nC. Three", "B"),
+        ("How many vehicles crash?", "Two. A white car and a motorcycle were involved."),
+        ("Where does the motorcycle come from?", "A motorcycle came from the top."),
+        ("What kind of crash is it?", "It is a side collision."),
+        ("What happens after the impact?", "The white car comes to rest."),
+        ("When do they collide?", '{"start": "00:03.00", "end": "00:06.00"}'),
+        ("Why does the lorry hit the car?", "No lorry was seen in the crash. At 00:04 a white car and a motorcycle"),
+    ],
+)
+def test_the_part_of_the_account_that_is_asked_for(ask, question, said):
+    answer = ask(question, CRASH)
+    assert answer.answer.startswith(said)
+    assert answer.known
+    assert 0.7 < answer.confidence <= 0.95
+
+
+@pytest.mark.parametrize("facts", [CRASH, CALM, []], ids=["crash", "calm", "no facts"])
+@pytest.mark.parametrize(
+    "question",
+    ["Is the driver tired?", "Who is to blame?", "Does a car flip over?", "What is its speed?", "Is the light green?"],
+)
+def test_what_was_not_measured_is_not_known_and_is_guessed_only_on_request(ask, question, facts):
+    plain, guessed = ask(question, facts), ask(question, facts, guess=True)
+    assert plain.answer.startswith("Can't tell: ")
+    assert not guessed.answer.startswith("Can't tell")
+    assert (plain.known, guessed.known, plain.evidence) == (False, False, ())
+    assert plain.confidence <= 0.5
+
+
+@pytest.mark.parametrize("question", ["Is a taxi involved?", "Does a grey car crash?", "Is the road blocked?"])
+def test_a_detail_that_the_account_leaves_open_is_not_known(ask, question):
+    assert not ask(question, CRASH).known
+
+
+def test_a_kind_is_denied_only_where_every_party_is_named(ask):
+    assert not ask("Is a bus involved?", [replace(CRASH[1], parties=(CAR,), all_parties=False)]).known
+
+
+@pytest.mark.parametrize("question", ["When is the crash?", "Why do they collide?", "Is the crash on the left?"])
+def test_a_false_premise_is_named(ask, question):
+    answer = ask(question, CALM)
+    assert (answer.answer, answer.known, answer.ground) == ("No crash was seen.", True, "false_premise")
+
+
+def champion(score=0.9):
+    specialists = [
+        Tuned(name=name, model={"name": "small"}, target=target, adapter=name, answering={"confidence": False})
+        for name, target in (("reason", "trace"), ("recite", "answer"))
+    ]
+    return System(
+        frames={"count": 2, "size": 64},
+        specialists=specialists,
+        judge_model={"name": "large"},
+        judge={"model": "large", "policy": "routing"},
+        routes=[Route("bcq", 1, "reason", score), Route("bcq", 2, "recite", score)],
+        calibration=Calibration(),
+    )
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """It says Yes to everything. `shows` is its probability for the option that the video shows this."""
+
+    def pick(clip, choice):
+        shown = re.search(r"(\w)\. The video shows that this answer is right", choice.prompt)[1]
+        favoured = scripted.letter or shown
+        return tuple(scripted.shows if one == favoured else (1 - scripted.shows) / 2 for one in choice.options)
+
+    scripted = ScriptedModel(lambda clip, request: Reply("Yes", TRACE), pick)
+    scripted.shows, scripted.letter, scripted.opened = 0.96, None, []
+    monkeypatch.setattr(
+        backends, "backend_for", lambda _, stores, adapter: scripted.opened.append(adapter and adapter.name) or scripted
+    )
+    return scripted
+
+
+def test_a_model_that_is_sure_of_what_it_sees_is_believed_and_one_that_cannot_win_is_not_run(ask, model):
+    answer = ask("Is the light green?", CALM, champion())
+    assert (answer.answer, answer.known, answer.confidence, answer.given_by) == ("Yes", True, 0.96, "reason")
+    assert answer.evidence == ("<0.2 seconds> A van slows.", "<0.8 seconds> It stands.")
+    assert "recite" not in model.opened
+
+
+@pytest.mark.parametrize(("shows", "letter"), [(0.7, None), (0.99, "A")], ids=["unsure", "likes a letter"])
+def test_a_model_is_held_to_its_own_probabilities(ask, model, shows, letter):
+    model.shows, model.letter = shows, letter
+    assert ask("Is the light green?", CALM, champion()).answer.startswith("Can't tell: the model is not sure enough")
+    guessed = ask("Is the light green?", CALM, champion(), guess=True)
+    assert (guessed.answer, guessed.known, guessed.given_by) == ("Yes", False, "reason")
+
+
+def test_no_model_is_opened_for_what_the_facts_settle_nor_one_that_validation_found_weak(ask, model):
+    assert ask("Is there a crash?", CALM, champion()).answer == "No"
+    assert not ask("Is the light green?", CALM, champion(score=0.6)).known
+    assert model.opened == []
+
+
+def test_a_sure_model_cannot_contradict_the_report(ask, model):
+    model.reply = lambda clip, request: Reply("A van hits a bus.", TRACE)
+    assert ask("What happens?", CALM, champion()).answer == "No collision occurs."
