@@ -15,6 +15,7 @@ from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Tables
 from ror_assets.defs.training import views as training
 from ror_assets.project.layout import Project
+from ror_assets.reasoning.judge.grounding import without_harm
 from ror_assets.reasoning.pages.evaluation_warnings import evaluation_warnings
 from ror_assets.reasoning.pages.run_report import RunReport, write_report
 from ror_assets.reasoning.pages.significance import SignificanceRow
@@ -79,6 +80,9 @@ def _of_a_run(tables: Tables, report: RunReport) -> RunReport:
         report,
         items=[*tables.read("canonical_annotations", Item), *subsets["submission"]],
         verdicts=tables.read("final_verdicts", Verdict),
+        steps=[
+            (one, without_harm(recipe.grounding, [one]) == recipe.grounding) for one in answering.edit_trials(tables)
+        ],
         bias=tables.read("judge_bias_report", BiasFigure),
         findings=[finding for table in data.audits(recipe) for finding in tables.read(table, Finding)],
         trace_figures=tables.read(f"{tuning.traces}_figures", TraceFigure) if tuning.traces else [],

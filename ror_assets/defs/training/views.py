@@ -46,7 +46,3 @@ def rounds(recipe: Recipe) -> list[Round]:
 def adapter(tables: Tables, asset: str) -> Adapter | None:
     """None if every training video was missing."""
     return next((read_adapter(tables.project.root / row.path) for row in tables.read(asset, Trained)), None)
-
-
-def casebook(tables: Tables, round: Round) -> None:
-    return None

@@ -14,6 +14,7 @@ _SYSTEMS = {
     "neutral": "Takes whichever of two candidates the judge prefers",
     "winner_last": "Keeps the expected winner unless the judge is sure that the video contradicts it",
     "calibrated": "Follows the judge only on tasks where that helped on validation",
+    "combined": "Adds the specialists' calibrated probabilities, and weighs open answers by metric and facts",
     "checked": "Weighs the candidates against the measured facts and the specialists' confidence",
     "with_place_names": "The policy's picks, with the place name on the screen added",
     "with_event_windows": "The policy's picks, with the time of the event added",
@@ -31,6 +32,13 @@ METRICS = {
     "miou": "Overlap with the gold interval (mean IoU)",
     "macro_f1": "Mean F1 over the classes",
 }
+STEPS = {
+    "settle": "Closed answers that contradict each other take the likeliest outcome",
+    "structure": "A clip's closed answers are made to fit the board's structure",
+    "second_pass": "Open questions are answered again, given the clip's other answers",
+    "place_name": "The place name on the screen is added",
+    "event_window": "The time of the event is added",
+}
 SUBSETS = {
     "holdout": "Nothing was trained or fitted on these videos, and every score above comes from them.",
     "validation": "The judge was fitted on these videos, so they have no pick, and are in no score above.",
@@ -40,6 +48,7 @@ SUBSETS = {
 GROUNDS = {
     "agreed": "The candidates agreed",
     "unopposed": "There was one candidate",
+    "combined": "The candidates were weighed together",
     "routing": "The expected winner stood",
     "no_video": "There was no video to judge by",
     "expected_unfit": "The expected winner's answer was unfit",

@@ -17,7 +17,7 @@ from ror_assets.reasoning.pages.scoreboard import scoreboard
 from ror_assets.reasoning.pages.significance import SignificanceRow
 from ror_assets.reasoning.pages.summary import blind_warning, position_warning, summary
 from ror_assets.reasoning.pages.variant_table import VariantScore
-from ror_assets.reasoning.records import BiasFigure, Candidate, Verdict
+from ror_assets.reasoning.records import BiasFigure, Candidate, EditTrial, Verdict
 from ror_assets.reasoning.traces.records import TraceFigure
 from ror_assets.scoring.bertscore import unofficial_warning
 from ror_assets.scoring.records import ItemScore
@@ -45,6 +45,8 @@ class RunReport:
     scores: Sequence[ItemScore] = ()
     significance: Sequence[SignificanceRow] = ()
     variants: Sequence[VariantScore] = ()
+    steps: Sequence[tuple[EditTrial, bool]] = ()
+    """Each edit and step that was tried on validation, and whether it is applied."""
     bias: Sequence[BiasFigure] = ()
     findings: Sequence[Finding] = ()
     trace_figures: Sequence[TraceFigure] = ()
@@ -76,6 +78,8 @@ def write_report(path: Path, report: RunReport) -> None:
         warnings=list(dict.fromkeys(filter(None, warnings))),
         policy=policy,
         board=board,
+        steps=report.steps,
+        about_steps=glossary.STEPS,
         variants=report.variants,
         evaluation=board.best("model") is not None,
         bias=figures.bias_table(report.bias),

@@ -52,8 +52,8 @@ def blind_warning(board: Scoreboard) -> str | None:
         return None
     who = "The submitted system loses" if own.system == JUDGED else "Even the best model loses"
     return (
-        f"{who} to the blind baseline, {own.value:.3f} against {blind.value:.3f}. Typical answers, given without "
-        "watching, score higher, so these scores do not show that it understands the videos."
+        f"{who} to the blind baseline, {own.value:.3f} against {blind.value:.3f}. Answers from the wording alone "
+        "score higher, so these scores do not show that it understands the videos."
     )
 
 

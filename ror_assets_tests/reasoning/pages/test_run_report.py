@@ -9,6 +9,8 @@ from ror_assets.errors import RorError
 from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.reasoning.pages.plots import loss_curve_png
 from ror_assets.reasoning.pages.run_report import RunReport, write_report
+from ror_assets.reasoning.pages.variant_table import Setting, VariantScore
+from ror_assets.reasoning.records import EditTrial
 from ror_assets.scoring.tar import summarise
 from ror_assets_tests.reasoning.pages.made_up_run import made_up_items, made_up_run
 
@@ -55,6 +57,30 @@ def test_an_item_shows_its_frames_trace_candidates_verdict_and_gold(show):
     page.keyboard.press("ArrowDown")
     expect(page.locator("#count")).to_have_text("51–60 of 60")
     expect(detail).to_contain_text("Question 5?")
+
+
+def test_a_row_names_its_video_and_a_validation_item_says_why_it_has_no_pick(show):
+    run = made_up_run(made_up_items(2))
+    tried = [replace(one, subset="validation") for one in run.candidates if one.item_id == "1-bcq"]
+    page = show(replace(run, candidates=[*run.candidates, *tried]))
+    expect(page.locator("#list button").first).to_contain_text("clips/0000.mp4")
+    expect(page.locator("#subsets")).to_contain_text("Validation: The judge was fitted on these videos")
+    page.select_option("#subset", "validation")
+    expect(page.locator("#list button")).to_contain_text(["bcq · validation"])
+    expect(page.locator("#detail")).to_contain_text("so they have no pick")
+
+
+def test_each_step_is_shown_with_its_gain_and_each_variant_with_its_cost(show):
+    steps = [(EditTrial("settle", 4, 0.25), True), (EditTrial("second_pass", 9, -0.01), False)]
+    variants = [
+        VariantScore(MARKUP, (Setting("prompts", MARKUP),), 1200, 30, 4.2, 0.6),
+        VariantScore("few", (), 600, 30, None, 0.5, -0.1, -0.15, -0.05, 0.01, "worse"),
+    ]
+    page = show(made_up_run(made_up_items(1), steps=steps, variants=variants))
+    expect(page.locator("#steps tbody td")).to_have_text(["4", "+0.250", "applied", "9", "−0.010", "left out"])
+    best, few = page.locator("#variants tbody tr").all()
+    expect(best.locator("td")).to_have_text([f"prompts: {MARKUP}", "0.600", "best", "1,200", "30", "4"])
+    expect(few).to_contain_text("−0.100 −0.150 to −0.050 worse 600 30 not known")
 
 
 def test_the_figures_on_the_page_are_the_runs(show):
