@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 
-from ror_assets.dataset.canonical import canonicalise
-from ror_assets.dataset.items import Item, RawItem, Subset
-from ror_assets.dataset.timestamps import canonical_text, canonical_times
+from ror_assets.dataset.items import Item, Subset
 from ror_assets.errors import RorError
-from ror_assets.project.settings.answering import OBSERVE, AnsweringSettings, GroundingSettings, JudgeSettings
+from ror_assets.project.settings.answering import AnsweringSettings, GroundingSettings, JudgeSettings
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
@@ -23,23 +20,18 @@ from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.project.settings.section import Section
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.claims.checker import Checker
-from ror_assets.reasoning.claims.sheet import fact_lines
-from ror_assets.reasoning.fitness import agree, fitness
 from ror_assets.reasoning.judge.grounding import without_harm
 from ror_assets.reasoning.judge.windows import Window
 from ror_assets.reasoning.records import Calibration, Candidate, EditTrial, Route, Subsets, Verdict
 from ror_assets.reasoning.senses import KeptSenses, Senses, gather_facts
-from ror_assets.reasoning.specialists.blind import BLIND, Blind
+from ror_assets.reasoning.specialists.blind import Blind
 from ror_assets.reasoning.specialists.models import Brought, Tuned, Untuned
 from ror_assets.reasoning.specialists.observer.kind import Observer
 from ror_assets.reasoning.specialists.own import Own
 from ror_assets.reasoning.specialists.protocol import Kit, Specialist
 from ror_assets.reasoning.stages import OpenModel, Stages
-from ror_assets.reasoning.traces.form import TAG, sections
-from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.scoring.bertscore import BertScore
 from ror_assets.scoring.similarity import Similarity
-from ror_assets.video.probe import probe
 from ror_assets.video.records import Clip, Video
 from ror_assets.vlm.backends import open_model
 from ror_assets.vlm.reply_store import StoredModel
@@ -98,25 +90,6 @@ def system_of(
         facts=recipe.facts,
         perception=recipe.perception if measures else None,
     )
-
-
-@dataclass(frozen=True)
-class Answer:
-    question: str
-    task: str
-    """The task that the question's wording was taken for."""
-    answer: str
-    given_by: str
-    ground: str
-    """Why this answer was taken: see `Verdict.ground`."""
-    evidence: tuple[str, ...]
-    """The facts that the observer's answer rests on. If another gave the answer: the reasoning specialist's timestamped
-    observations, which support its own answer, and that may have lost."""
-    disagree: bool
-    candidates: dict[str, str]
-    """Each specialist's answer."""
-    facts: tuple[str, ...] = field(default=(), kw_only=True)
-    """All that was measured in the video, each with its confidence."""
 
 
 def answer_with(
@@ -190,62 +163,3 @@ def _without_failures(opener: OpenModel, settings: ModelSettings, adapter: Path 
             f"{model.failed} requests to the model {settings.name} ended in an error. "
             "Check its server and try again; the replies that arrived are kept."
         )
-
-
-def ask(system: System, folder: Path, stores: Stores, video_path: Path, questions: Sequence[str]) -> list[Answer]:
-    """One answer for each question, in their order."""
-    video = probe(video_path)
-    typed = [typed_question(video.video_id, question) for question in questions]
-    answers = ask_items(system, folder, stores, video, typed)
-    return [replace(answer, question=question) for question, answer in zip(questions, answers, strict=True)]
-
-
-def ask_items(
-    system: System,
-    folder: Path,
-    stores: Stores,
-    video: Video,
-    asked: Sequence[RawItem],
-    similarity: Similarity | None = None,
-    open_with: OpenModel | None = None,
-    senses: Senses | None = None,
-) -> list[Answer]:
-    """Each item is asked of this video, whichever it names."""
-    asked = [replace(raw, video_id=video.video_id, answer="", reasoning="") for raw in asked]
-    # One at a time, so that the times in one question do not settle those in another.
-    items = {raw.item_id: canonicalise([raw], {video.video_id: video.duration})[0] for raw in asked}
-    stages = stages_of(system, folder, stores, {video.video_id: video}, similarity, open_with, senses)
-    sighted = [one.name for one in system.specialists if one.name != BLIND]
-    verdicts, candidates = answer_by(system, stages, {"submission": list(items.values())}, only=sighted)
-    by_item = {verdict.item_id: verdict for verdict in verdicts}
-
-    def answer(item: Item) -> Answer:
-        verdict = by_item[item.item_id]
-        offered = [candidate for candidate in candidates if candidate.item_id == item.item_id]
-        informed = [one for one in offered if one.saw_video and one.confidence != 0]
-        usable = [one.answer for one in informed if fitness(item, one.answer, one.finish)]
-        return Answer(
-            item.question,
-            item.task,
-            verdict.answer,
-            verdict.winner,
-            verdict.ground,
-            _evidence(offered, verdict.winner, video.duration),
-            any(not agree(item, usable[0], other, system.judge.near_equal) for other in usable[1:]),
-            {candidate.system: candidate.answer for candidate in offered},
-            facts=tuple(fact_lines(stages.kit.facts())),
-        )
-
-    return [answer(items[raw.item_id]) for raw in asked]
-
-
-def _evidence(offered: Sequence[Candidate], winner: str, duration: float) -> tuple[str, ...]:
-    """Of a trace, the timestamped lines of the evidence, also when it ran out there or never had the five parts."""
-    traces = {one.system: one.trace for one in offered}
-    facts = traces.pop(OBSERVE, "")
-    if winner == OBSERVE:
-        return tuple(facts.splitlines())
-    trace = traces.get(winner) or next(filter(None, traces.values()), "")
-    text = sections(f"{trace}</evidence>").get("evidence", TAG.sub("\n", trace))
-    lines = (line.strip() for line in canonical_text(text, duration).splitlines())
-    return tuple(dict.fromkeys(line for line in lines if canonical_times(line)))

@@ -1,5 +1,3 @@
-import av
-import numpy as np
 import pytest
 from pydantic import ValidationError
 
@@ -10,7 +8,7 @@ from ror_assets.project.settings.section import STORED
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.records import Calibration, Margin
 from ror_assets.reasoning.specialists.models import Tuned
-from ror_assets.reasoning.system import System, answer_with, ask
+from ror_assets.reasoning.system import System, answer_with
 from ror_assets.reasoning.system_formats import from_format_2
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.vlm import backends
@@ -60,16 +58,6 @@ def models(monkeypatch):
     return scripted
 
 
-@pytest.fixture
-def video(tmp_path):
-    with av.open(str(tmp_path / "van.mp4"), "w") as file:
-        stream = file.add_stream("mpeg4", rate=10, width=64, height=48)
-        for _ in range(10):
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((48, 64, 3), np.uint8), "rgb24")))
-        file.mux(stream.encode())
-    return tmp_path / "van.mp4"
-
-
 def test_a_system_survives_json_and_names_no_place_outside_its_folder():
     assert System.model_validate_json(SYSTEM.model_dump_json()) == SYSTEM
     with pytest.raises(ValidationError, match="inside the system's folder"):
@@ -103,22 +91,6 @@ def test_a_failing_server_is_not_passed_off_as_the_systems_answers(models, tmp_p
     models["recite"].reply = lambda clip, request: Reply("", finish="error")
     with pytest.raises(RorError, match="small ended in an error"):
         answer_with(SYSTEM, tmp_path, Stores(tmp_path), [make_item()], {"a.mp4": make_clip()})
-
-
-def test_ask_gives_the_answer_its_author_the_evidence_and_any_disagreement(models, video, tmp_path):
-    questions = ["Does the van stop?", "What stops? A) a bus B) a van", "Does the van stop?"]
-    stops, which, again = ask(SYSTEM, tmp_path, Stores(tmp_path), video, questions)
-    assert (stops.answer, stops.given_by, stops.disagree) == ("Yes", "reason", True)
-    assert stops.candidates == {"reason": "Yes", "recite": "No"}
-    assert stops.evidence == ("<0.2 seconds> A van slows.", "<0.8 seconds> It stands.")
-    assert (which.task, which.answer, which.given_by, which.disagree) == ("mcq", "B", "recite", False)
-    assert again == stops
-
-
-def test_ask_refuses_an_empty_question_before_any_model_opens(models, video, tmp_path):
-    with pytest.raises(RorError, match="question is empty"):
-        ask(SYSTEM, tmp_path, Stores(tmp_path), video, ["Is it wet?", " "])
-    assert models["log"] == []
 
 
 @pytest.mark.parametrize(

@@ -97,9 +97,9 @@ def _shown(specialist: Untuned, kit: Kit, cases: Sequence[tuple[Item, Verdict]])
         )
         return Choice(text, _LETTERS)
 
-    clip = (specialist._clips(kit) or {}).get(cases[0][0].video_id)
+    clip = (specialist.shown(kit) or {}).get(cases[0][0].video_id)
     batch = Batch(clip, tuple(choice(*case, turn) for case in cases for turn in turns))
-    with kit.open_model(specialist._model, specialist.adapter and kit.folder / specialist.adapter) as model:
+    with specialist.opened(kit) as model:
         (results,) = model.choose([batch])
     right = [chances[at % len(turns)] if chances else 0.0 for at, chances in enumerate(results)]
     return [fmean(right[first : first + len(turns)]) for first in range(0, len(right), len(turns))]

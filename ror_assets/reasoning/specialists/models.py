@@ -1,6 +1,7 @@
 """The specialists that are a vision-language model: as it is, tuned here, or with an adapter that was brought."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from ror_assets.reasoning.specialists.prompting import Style
 from ror_assets.reasoning.specialists.protocol import Kit, Need, Specialist, Training
 from ror_assets.reasoning.specialists.weighing import as_taught
 from ror_assets.video.records import Clip
+from ror_assets.vlm.interface import Model
 
 
 class Untuned(Specialist):
@@ -45,9 +47,19 @@ class Untuned(Specialist):
 
     def answer(self, subsets: Subsets, kit: Kit) -> list[Candidate]:
         asked = {subset: self._prompted(items) for subset, items in subsets.items()}
-        style, clips = self.target if self.adapter else "base", self._clips(kit) or {}
-        with kit.open_model(self._model, self.adapter and kit.folder / self.adapter) as model:
+        style, clips = self.target if self.adapter else "base", self.shown(kit) or {}
+        with self.opened(kit) as model:
             return answer_items(self.name, style, model, asked, clips, self.answering, kit.similarity, kit.seed)
+
+    def opened(self, kit: Kit) -> AbstractContextManager[Model]:
+        """Its model, with its adapter and its system prompt."""
+        return kit.open_model(self._model, self.adapter and kit.folder / self.adapter)
+
+    def shown(self, kit: Kit) -> Mapping[str, Clip] | None:
+        """The clips as it sees them. None for a blind adapter."""
+        if not self.sees_video:
+            return None
+        return framed(kit.seen(self.sees), self.frames, kit.facts() if self.frames.follows_events else ())
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -70,11 +82,6 @@ class Untuned(Specialist):
     def _prompted(self, items: Sequence[Item]) -> Sequence[Item]:
         return self.prompts.on(items) if self.prompts else items
 
-    def _clips(self, kit: Kit) -> Mapping[str, Clip] | None:
-        if not self.sees_video:
-            return None
-        return framed(kit.seen(self.sees), self.frames, kit.facts() if self.frames.follows_events else ())
-
 
 class Tuned(Untuned):
     """A model with a LoRA adapter that is trained here, on the very prompts and frames that it answers with."""
@@ -86,7 +93,7 @@ class Tuned(Untuned):
     """None in a system that was registered without them."""
 
     def fit(self, training: Training, kit: Kit) -> Self:
-        clips = self._clips(kit)
+        clips = self.shown(kit)
         lessons = lessons_for(self.target, self._taught(training.items), training.traces, clips)
         validation = lessons_for(self.target, self._taught(training.validation), {}, clips)
         adapter = training.adapters.train(lessons, validation, self._model, self.training or TrainingSettings())
