@@ -138,7 +138,7 @@ def test_samples_scored_against_each_other_leave_no_embeddings(settings, tmp_pat
 
 def test_damaged_stores_are_filled_again(settings, tmp_path):
     first = BertScore(tmp_path, settings).f1(CANDIDATES, REFERENCES)
-    for path in (*tmp_path.rglob("*.npy"), *tmp_path.rglob("*.json")):
+    for path in (*tmp_path.rglob("*.npy"), *tmp_path.rglob("*.sqlite")):
         path.write_bytes(path.read_bytes()[:20])
     assert BertScore(tmp_path, settings).f1(CANDIDATES, REFERENCES) == first
 
@@ -150,8 +150,20 @@ def test_writers_that_share_a_folder_lose_no_pair(tmp_path):
     assert [PairStore(tmp_path).get(key) for key in keys] == list(range(40))
 
 
+def test_the_pairs_of_an_earlier_release_are_kept_and_a_damaged_store_starts_afresh(tmp_path):
+    (tmp_path / "ab.json").write_text(f'{{"{"c" * 24}": 0.25}}')
+    (tmp_path / "cd.json").write_text('{"cut sho')
+    assert [PairStore(tmp_path).get("ab" + "c" * 62) for _ in range(2)] == [0.25, 0.25]
+    (file,) = tmp_path.iterdir()
+    file.write_text("damaged" * 100)
+    store = PairStore(tmp_path)
+    assert store.get("ab") is None
+    store.put("ab", 0.5)
+    assert PairStore(tmp_path).get("ab") == 0.5
+
+
 def test_the_oldest_pairs_make_way(tmp_path, monkeypatch):
-    monkeypatch.setattr(pair_store, "_PAIRS_PER_SHARD", 2)
+    monkeypatch.setattr(pair_store, "_MOST_PAIRS", 2)
     for key in ("00a", "00b", "00c"):
         PairStore(tmp_path).put(key, 0.5)
     assert [PairStore(tmp_path).get(key) for key in ("00a", "00b", "00c")] == [None, 0.5, 0.5]
