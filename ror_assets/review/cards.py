@@ -1,17 +1,15 @@
 """A text as a rater reads it. Both sides are worded by the same code, so that no habit of a file shows."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from ror_assets.dataset.answers import outcome, plain_words
-from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.questions import parse_question
 from ror_assets.incidents.captions.sheet import COLUMNS
 from ror_assets.incidents.vocabulary import COUNTS, DETECTIONS
 from ror_assets.reasoning.options import is_relative
 from ror_assets.review.records import Subject, Text
+from ror_assets.review.wording import with_times, worded
 
 _DETECTIONS = {str(value): name.capitalize() for value, name in DETECTIONS.items()}
 _INVOLVED = {"0": "Not involved", "1": "Involved"}
@@ -24,6 +22,8 @@ class CardRow:
     prose: bool = False
     time: float | None = None
     """A moment in the clip that the row points to."""
+    pieces: tuple[tuple[str, float | None], ...] = ()
+    """Where `value` names moments: its parts, each with its own."""
 
 
 def question_card(subject: Subject) -> str:
@@ -38,19 +38,8 @@ def question_card(subject: Subject) -> str:
 
 
 def answer_card(subject: Subject, text: Text) -> tuple[CardRow, ...]:
-    return (CardRow("Answer", _spelt_out(subject, text[0]) if subject.has_options else text[0], prose=True),)
-
-
-def _spelt_out(subject: Subject, answer: str) -> str:
-    """The chosen option in its own words, and then whatever more the answer says."""
-    letter = outcome(RawItem(subject.key, subject.video_id, "mcq", subject.question), answer)
-    if letter is None:
-        return f"Chooses no option. It says: {answer}" if answer.strip() else ""
-    option = parse_question("mcq", subject.question)[1][ascii_uppercase.index(letter)]
-    more = re.sub(
-        rf"(?i)\A\W*(?:(?:the )?(?:correct )?(?:answer|option)(?: is)?\W+)?{letter}(?:[.,:)*]+|\s*\Z)", "", answer
-    )
-    return option if plain_words(more) in ("", plain_words(option)) else f"{option}\n\n{more.strip()}"
+    shown, pieces = with_times(worded(subject.question, subject.has_options, text[0]))
+    return (CardRow("Answer", shown, prose=True, pieces=pieces),)
 
 
 def report_card(text: Text, time_of: Callable[[int], float | None]) -> tuple[CardRow, ...]:

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Literal
 
 from ror_assets.files import digest
+from ror_assets.review.wording import meaning, worded
 
 Text = tuple[str, ...]
 """What one system says of one subject: a row of its file, without the id."""
@@ -67,7 +68,11 @@ class Meeting:
 
     @property
     def identical(self) -> bool:
-        return self.pair.texts[0] == self.pair.texts[1]
+        """Whether a rater would read the same on both sides."""
+        subject, (first, second) = self.pair.subject, self.pair.texts
+        if first == second or not subject.question:
+            return first == second
+        return len({meaning(worded(subject.question, subject.has_options, text[0])) for text in (first, second)}) == 1
 
 
 def meetings(study: Study) -> Iterator[Meeting]:

@@ -44,7 +44,7 @@ class Match:
     wins_b: int
     ties: int
     identical: int
-    """Subjects on which both wrote the same text. Nobody is asked about those."""
+    """Subjects on which both say the same. Nobody is asked about those."""
     unvoted: int
     videos: int
     p_value: float
@@ -83,7 +83,7 @@ class Results:
     matches: tuple[Match, ...]
     agreement: Agreement
     other_votes: int
-    """Votes on texts that are in none of these files now. They are kept, and not counted."""
+    """Votes on texts that are in none of these files now, or that say the same. They are kept, and not counted."""
     pairs: tuple[PairResult, ...]
 
 
@@ -143,7 +143,9 @@ def tally(study: Study, votes: Sequence[Vote]) -> Results:
     met: dict[tuple[str, str], list[Meeting]] = {(a.name, b.name): [] for a, b in combinations(study.systems, 2)}
     for meeting in meetings(study):
         met[meeting.a, meeting.b].append(meeting)
-    voted = {names: [entry for entry in group if entry.pair.key in cast] for names, group in met.items()}
+    voted = {
+        names: [one for one in group if one.pair.key in cast and not one.identical] for names, group in met.items()
+    }
     pairs = {names: [_pair_result(entry, cast[entry.pair.key]) for entry in group] for names, group in voted.items()}
     matches = _corrected([_match(*names, met[names], pairs[names]) for names in met])
     ranking = _ranking(study, matches)

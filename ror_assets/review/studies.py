@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ror_assets.errors import RorError
 from ror_assets.incidents.captions import sheet
 from ror_assets.incidents.records import Report
 from ror_assets.progress import notice
-from ror_assets.review.records import Study, Subject, System
+from ror_assets.review.records import Study, Subject, System, meetings
 from ror_assets.video.names import bare_id
 
 MOST_SYSTEMS = 20
@@ -106,10 +107,9 @@ def _require_overlap(study: Study) -> None:
     keys = {subject.key for subject in study.subjects}
     noun = "video" if study.kind == "reports" else "question"
     for a, b in combinations(study.systems, 2):
-        shared = keys & a.rows.keys() & b.rows.keys()
-        if not shared:
+        if not keys & a.rows.keys() & b.rows.keys():
             raise RorError(f"{a.file} and {b.file} share no {noun}. Compare files made for the same videos.")
-        if all(a.rows[key][1:] == b.rows[key][1:] for key in shared):
+        if all(meeting.identical for meeting in meetings(replace(study, systems=(a, b)))):
             raise RorError(f"{a.file} and {b.file} say the same on every {noun} that they share. Leave one out.")
     for system in study.systems:
         if missing := len(keys - system.rows.keys()):

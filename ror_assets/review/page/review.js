@@ -99,18 +99,21 @@ function row(a, b) {
   return element;
 }
 
-function cell({ value, time }) {
+function cell({ value, time, pieces }) {
   const element = Object.assign(document.createElement("td"), { dir: "auto" });
-  if (time === null) return Object.assign(element, { textContent: value });
-  const button = Object.assign(document.createElement("button"), { className: "seek", textContent: value });
+  element.append(...(pieces.length ? pieces : [[value, time]]).map(([text, at]) => (at === null ? text : link(text, at))));
+  return element;
+}
+
+function link(text, time) {
+  const button = Object.assign(document.createElement("button"), { className: "seek", textContent: text });
   button.onclick = () => {
     video.pause();
     video.currentTime = time;
     // Or the next Space would press this button again, and not play.
     button.blur();
   };
-  element.append(button);
-  return element;
+  return button;
 }
 
 function welcome() {
