@@ -144,7 +144,8 @@ def fetch_system(registry: Registry, registered: Registered, project: Project) -
             fetched = registry.files_of(run).download_artifacts(f"{_ARTIFACT}/data/{_BUNDLE}", str(draft))
             Path(fetched).rename(draft / _BUNDLE)
     bundle = open_bundle(folder / _BUNDLE)
-    if not (file := project.recipe.facts.file):
+    file = project.table("caption_facts") if project.recipe.facts.captions else project.recipe.facts.file
+    if not file:
         return bundle
     # The user's own facts are about this project's videos, and so no part of a stored system.
     system = bundle.manifest.system

@@ -39,7 +39,7 @@ def scripted_backend(settings, stores, adapter):
 
 class Team:
     def __init__(self, folder, name):
-        self.project = create_project(folder, "cpu", {"promotion": {"name": name}})
+        self.project = create_project(folder, "cpu", {"promotion": {"name": name}, "incidents": {"method": "captions"}})
         self.name = name
 
     def register(self, *skills, seen=(), metrics=None):

@@ -14,7 +14,7 @@ from ror_assets.registry.contest import challenge
 from ror_assets.registry.gate import against_champion, level
 from ror_assets.registry.history import rescore
 from ror_assets.registry.promotion import approve, attempt_number, decisions, force, reconsider, roll_back
-from ror_assets.registry.systems import Registered
+from ror_assets.registry.systems import NoChampionError, Registered, fetch_champion
 from ror_assets.scoring.tar import score_answers
 from ror_assets.vlm import backends
 from ror_assets_tests.overlap import Overlap
@@ -129,14 +129,19 @@ def test_the_champion_answers_from_python_and_the_command_line(team, tmp_path, r
 
     video = write_video(tmp_path / "clip.mp4")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", team.registry.tracking_uri)
-    assert "no champion yet" in ror("ask", video, "Does a car stop?", "-p", team.project.root).err
+    with pytest.raises(NoChampionError):
+        fetch_champion(team.project)
     team.challenge("Does a car")
-    (answer,) = json.loads(ror("ask", video, "Does a car stop?", "-p", team.project.root, "--json").out)["answers"]
+    (answer,) = json.loads(ror("ask", video, "Does a car stop?", "-p", team.project.root, "--guess", "--json").out)[
+        "answers"
+    ]
     assert (answer["answer"], answer["given_by"]) == ("Yes", "recite")
 
     team.project.root.rename(tmp_path / "gone")
     model = mlflow.pyfunc.load_model(f"models:/{team.name}@champion")
-    answers = model.predict({"video": str(video), "question": ["What stops?\nA. A car\nB. A bus", "Does a car stop?"]})
+    answers = model.predict(
+        {"video": str(video), "question": ["What stops?\nA. A car\nB. A bus", "Does a car stop?"], "guess": True}
+    )
     assert list(answers["answer"]) == ["B", "Yes"]
 
 
@@ -151,7 +156,7 @@ def test_the_champion_loads_its_models_once_for_a_folder_and_a_file_of_questions
 
     def asked(*arguments):
         opened.clear()
-        done = ror("ask", tmp_path / "clips", *arguments, "-p", team.project.root, "--json")
+        done = ror("ask", tmp_path / "clips", *arguments, "-p", team.project.root, "--guess", "--json")
         return [(one["video"], one["answer"]) for one in json.loads(done.out)["answers"]], len(opened), done
 
     expected = [(name, answer) for name in "abc" for answer in ("Yes", "B")]
@@ -178,7 +183,7 @@ def test_the_champion_brings_the_product_and_takes_what_mlflows_server_sends(tea
 
     model, row = (
         mlflow.pyfunc.load_model(folder),
-        {"video": str(write_video(tmp_path / "a.mp4")), "question": "Does a car stop?"},
+        {"video": str(write_video(tmp_path / "a.mp4")), "question": "Does a car stop?", "guess": True},
     )
     columns = {key: [value] for key, value in row.items()}
     for body in (
@@ -193,3 +198,6 @@ def test_the_champion_brings_the_product_and_takes_what_mlflows_server_sends(tea
     with pytest.raises(mlflow.MlflowException, match=r"gone\.mp4 is not a file") as refusal:
         invocations(json.dumps({"inputs": row | {"video": "gone.mp4"}}), "application/json", model, None)
     assert refusal.value.get_http_status_code() == 400
+    monkeypatch.setenv("ROR_VIDEO_FOLDERS", str(tmp_path / "public"))
+    with pytest.raises(mlflow.MlflowException, match="outside the folders"):
+        invocations(json.dumps({"inputs": row}), "application/json", model, None)
