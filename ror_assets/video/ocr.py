@@ -1,4 +1,4 @@
-"""Reads the text along the top and the bottom of a frame, where cameras burn it in."""
+"""Reads the text that cameras burn in along the top and the bottom of a frame, and finds other lettering."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -51,7 +51,7 @@ def text_lines(image: Pixels) -> list[TextLine]:
     # The margin lets the detector see all round a caption that touches the frame's edge.
     margin = 16
     larger = np.asarray(bands.resize((round(width * scale), round(2 * band * scale)), Image.Resampling.BICUBIC))
-    found = _engine()(_bgr(np.pad(larger, ((margin, margin), (0, 0), (0, 0)))), use_det=True)
+    found = _engine()(_bgr(np.pad(larger, ((margin, margin), (0, 0), (0, 0)))), use_det=True, use_rec=True)
 
     lines: list[TextLine] = []
     for box, text, score in zip(found.boxes, found.txts, found.scores, strict=True) if len(found) else ():
@@ -62,6 +62,16 @@ def text_lines(image: Pixels) -> list[TextLine]:
         if level and score >= _SURE:
             lines.append(TextLine(text, left / width, (top + shift) / height, right / width, (bottom + shift) / height))
     return _joined(lines, height / width)
+
+
+def lettering(image: Pixels) -> list[TextLine]:
+    """Where there is text anywhere in a picture, without reading it. The picture is taken at its own size."""
+    height, width = image.shape[:2]
+    if min(height, width) < 32:
+        return []
+    found = _engine()(_bgr(image), use_det=True, use_rec=False)
+    corners = () if getattr(found, "boxes", None) is None else found.boxes / (width, height)
+    return [TextLine("", *box.min(axis=0).tolist(), *box.max(axis=0).tolist()) for box in corners]
 
 
 def _joined(pieces: list[TextLine], aspect: float) -> list[TextLine]:
@@ -93,7 +103,7 @@ def recognise(image: Pixels, line: TextLine) -> str:
     height, width = image.shape[:2]
     top, left = max(0, round(line.top * height)), max(0, round(line.left * width))
     crop = image[top : round(line.bottom * height) + 1, left : round(line.right * width) + 1]
-    return " ".join(_engine()(_bgr(crop), use_det=False).txts or ())
+    return " ".join(_engine()(_bgr(crop), use_det=False, use_rec=True).txts or ())
 
 
 def _bgr(image: Pixels) -> Pixels:

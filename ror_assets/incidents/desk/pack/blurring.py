@@ -7,8 +7,11 @@ from dataclasses import dataclass
 import cv2
 
 from ror_assets.incidents.log.records import Region
-from ror_assets.perception.pictures import Image
+from ror_assets.perception.networks.protocols import SURE
+from ror_assets.perception.pictures import Image, resized
 from ror_assets.perception.records import Box, Camera, Detection, Kind
+from ror_assets.video.geometry import fit
+from ror_assets.video.ocr import lettering
 
 # How many cells of one colour remain along a box's longer side. No detector here knows plates, so all of a vehicle is
 # blurred: with its margin, a car 1.8 m wide gets cells of 10 cm, and a plate's letters are 8 cm high. A standing
@@ -17,6 +20,10 @@ _CELLS: dict[Kind, int] = {"car": 22, "lorry": 26, "bus": 26, "motorcycle": 10, 
 _REGION_CELLS = 4
 _SMALLEST_CELL = 3
 _ALL_OF_IT = 0.95
+_HIGHEST_BONNET = 0.7
+# The plate of a car that fills the picture's width is over a tenth of its height, and a burned-in clock half of that.
+_LARGE_LETTERING = 0.08
+_LETTERING_SIZE = 320
 _MARGIN, _LEAST_MARGIN = 0.12, 0.006
 
 
@@ -26,18 +33,29 @@ class Patch:
     cells: int
 
 
-def to_hide(users: Sequence[Detection], camera: Camera) -> list[Detection]:
-    return [user for user in users if user.kind in _CELLS and not (camera == "moving" and _is_own_car(user))]
-
-
-def patches_over(users: Sequence[Detection]) -> list[Patch]:
+def patches_over(users: Sequence[Detection], camera: Camera = "fixed") -> list[Patch]:
     """With a margin, as boxes are tight and drift between key frames."""
-    return [Patch(_grown(user.box), _CELLS[user.kind]) for user in users]
+    hidden = (user for user in users if user.kind in _CELLS and not (camera == "moving" and _is_own_car(user, users)))
+    return [Patch(_grown(user.box), _CELLS[user.kind]) for user in hidden]
 
 
-def _is_own_car(user: Detection) -> bool:
-    """A dashcam's bonnet and windscreen are found as a car in half of all frames, which would blur the whole road."""
-    return user.kind == "car" and user.box.width > _ALL_OF_IT and user.box.bottom > _ALL_OF_IT
+def patches_over_lettering(image: Image) -> list[Patch]:
+    """Detectors miss a vehicle that is too close to be seen whole, and then its plate is large."""
+    height, width = image.shape[:2]
+    lines = lettering(resized(image, *fit(width, height, _LETTERING_SIZE)))
+    boxes = (Box(line.left, line.top, line.right, line.bottom) for line in lines)
+    return [Patch(_grown(box), _REGION_CELLS) for box in boxes if box.height >= _LARGE_LETTERING]
+
+
+def _is_own_car(user: Detection, users: Sequence[Detection]) -> bool:
+    """A dashcam's bonnet or windscreen is found as a car in half of all frames, which would blur the whole road.
+
+    A bonnet lies low, and through a windscreen other vehicles are seen. Anything else as wide is a car close ahead.
+    """
+    if not (user.kind == "car" and user.box.width > _ALL_OF_IT and user.box.bottom > _ALL_OF_IT):
+        return False
+    others = (one for one in users if one.kind in ("car", "lorry", "bus") and one.box.width <= _ALL_OF_IT)
+    return user.box.top >= _HIGHEST_BONNET or any(one.score >= SURE for one in others)
 
 
 def drawn_patches(regions: Sequence[Region], start: float, end: float) -> list[Patch]:
