@@ -10,14 +10,19 @@ from ror_assets.defs.incidents.log import log_state
 from ror_assets.defs.resources import ProjectResource, Tables
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.outputs import OUTPUTS, write_outputs
-from ror_assets.incidents.pages.page import EVIDENCE
+from ror_assets.incidents.pages.pictures import EVIDENCE
 from ror_assets.incidents.records import IncidentReport
+from ror_assets.project.layout import Project
+
+
+def _log_and_blurring(project: Project) -> object:
+    return log_state(project), project.recipe.incidents.log.blur_page
 
 
 @dg.asset(deps=["incident_log"])
-@skip_if_fresh(state=log_state)
+@skip_if_fresh(state=_log_and_blurring)
 def incident_pages(project: ProjectResource, tables: Tables) -> None:
-    """From the log: `events.csv`, `reports.csv` in the challenge's columns, `index.html`, and spreadsheets."""
+    """From the log: `events.csv`, the challenge's `reports.csv` and its copy for spreadsheets, and `index.html`."""
     write_outputs(IncidentLog(project.root))
     for name in (*OUTPUTS, EVIDENCE):
         tables.output(project.root / name)

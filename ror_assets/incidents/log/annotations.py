@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ror_assets.dataset.intervals import write_interval
-from ror_assets.dataset.sheets import write_sheet
+from ror_assets.dataset.sheets import write_export
 from ror_assets.dataset.timestamps import canonical_text, clock
 from ror_assets.errors import RorError
 from ror_assets.incidents.log.footage import Cutting, cutting_of
@@ -45,7 +45,7 @@ def export_annotations(log: IncidentLog, entries: Sequence[Entry], folder: Path)
         rows += [(name, *question, entry.details.camera_id) for question in _questions(entry.details, others, cutting)]
     if not rows:
         raise RorError("None of these events could be exported: each lacks its video, or anything to ask about.")
-    write_sheet(folder / ANNOTATIONS, _COLUMNS, rows)
+    write_export(folder / ANNOTATIONS, _COLUMNS, rows)
     return {"videos": len({row[0] for row in rows}), "questions": len(rows)}
 
 

@@ -8,32 +8,85 @@ from functools import cached_property
 from itertools import groupby
 
 from ror_assets.incidents.log.footage import Excerpt
-from ror_assets.incidents.log.records import Entry, Workings
+from ror_assets.incidents.log.records import Entry, Recording, Workings
 from ror_assets.incidents.log.reporting import gravest
-from ror_assets.incidents.records import FrameCaption, IncidentReport, Report, Risk
+from ror_assets.incidents.pages.wording import COLLISION_TYPES, named, outcome, title_of
+from ror_assets.incidents.records import FrameCaption, IncidentReport, Report
 from ror_assets.incidents.vocabulary import ACCIDENT, DETECTIONS, NO_INCIDENT
-from ror_assets.perception.records import Moment
+from ror_assets.perception.records import Camera, Moment
 from ror_assets.video.records import Video
 
 _CRASH = re.compile(r"\b(?:crash|collid|collision|accident|wreck|overturn)", re.IGNORECASE)
 _NEAR_THING = 0.25
+_LIKELY = 0.75
 _DENIAL = re.compile(r"\b(?:no|not|without|never|avoid\w*|near(?:ly)?|almost)\b[^.;]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Card:
+    recording: Recording
     result: IncidentReport
-    video: Video
+    """With people's corrections."""
+    source: Video | None
+    """None if the video is no longer where it was."""
     workings: Workings
     entries: Sequence[Entry] = ()
     moments: Sequence[Moment] = ()
     excerpts: Mapping[str, Excerpt] = field(default_factory=dict)
     """By event id."""
-    is_gone: bool = False
-    """The video is no longer where it was."""
-    plays_in_browsers: bool = False
-    is_corrected: bool = False
-    """The report follows people's entries, and not the models'."""
+
+    @property
+    def video(self) -> Video:
+        return self.source or self.recording.video
+
+    @property
+    def is_gone(self) -> bool:
+        return self.source is None
+
+    @cached_property
+    def is_corrected(self) -> bool:
+        """The report follows people's entries, and not the models'."""
+        return self.result != self.recording.result
+
+    @property
+    def evidence_deleted(self) -> bool:
+        return any(entry.evidence_deleted for entry in ([self.event] if self.event else self.entries))
+
+    @cached_property
+    def camera(self) -> Camera:
+        """Moving where nothing says, as that is blurred more."""
+        kinds = {entry.details.camera for entry in self.entries} or {moment.camera for moment in self.moments}
+        return "fixed" if kinds == {"fixed"} else "moving"
+
+    @property
+    def stream(self) -> int:
+        return self.event.details.stream if self.event else 0
+
+    @property
+    def title(self) -> str:
+        report = self.result.report
+        if self.event:
+            return self.event.details.title
+        return title_of(report) if report and report.detection != NO_INCIDENT else ""
+
+    @property
+    def words(self) -> str:
+        """What a search looks in: what the clip shows, and not the page's reasons for thinking so."""
+        report = self.result.report
+        texts = [self.recording.camera_id, self.title, report.caption_before if report else ""]
+        texts += [report.reason] if report and report.detection != NO_INCIDENT else []
+        for entry in (one for one in self.entries if one.status != "dismissed"):
+            event = entry.details
+            texts += [
+                entry.event_id,
+                event.kind,
+                event.title,
+                event.text,
+                event.light or "",
+                *map(named, event.parties),
+            ]
+            texts += [COLLISION_TYPES[event.collision_type]] if event.collision_type else []
+        return " ".join(dict.fromkeys(" ".join(texts).lower().split()))
 
     @property
     def outcome(self) -> str:
@@ -44,7 +97,7 @@ class Card:
         report = self.result.report
         return report.onset_frame if report and report.detection != NO_INCIDENT else None
 
-    @property
+    @cached_property
     def event(self) -> Entry | None:
         """The one that the report is about."""
         return gravest(self.entries, self.result.report)
@@ -65,10 +118,8 @@ class Card:
             return "A person dismissed what the models found."
         if self.was_voted_on:
             return f"By a vote: {self.result.votes} of {self.result.candidates} candidates saw no incident."
-        if onset := self.workings.onset:
-            highest = max((risk.probability for risk in onset.risks), default=None)
-            reading = "named no incident frame" if highest is None else f"rated the riskiest at {highest:.0%}"
-            return f"By the onset stage, which read the frames' captions and {reading}. No candidate was asked."
+        if self.workings.onset:
+            return "By the onset stage, which read the frames' captions and named no incident. No candidate was asked."
         if not self.moments:
             return "No motion suggested a collision, and no hazard was seen."
         riskiest = max(self.moments, key=lambda moment: moment.risk)
@@ -91,32 +142,40 @@ class Card:
         graver = Counter(DETECTIONS[other.detection] for other in reports if other.detection > report.detection)
         doubts += [f"{count} of {self.result.candidates} candidates said {kind}." for kind, count in graver.items()]
         if self.was_voted_on and self.result.agreement <= 0.5:
-            doubts.append("Half or fewer of the candidates gave this detection, severity and label.")
+            doubts.append("Half or fewer of the candidates gave this finding.")
+        if not self.was_voted_on and (event := self.event) and event.status == "new" and event.confidence < _LIKELY:
+            doubts.append(f"It is only {event.confidence:.0%} likely.")
         if self.unseen and report.detection != ACCIDENT:
-            doubts.append(f"{len(self.unseen)} of {len(captions)} captions failed or went unrated: part is unseen.")
+            doubts.append(f"{len(self.unseen)} of {len(captions)} captions failed: part is unseen.")
         if report.detection == NO_INCIDENT and any(moment.risk >= _NEAR_THING for moment in self.moments):
             doubts.append(f"A moment had a risk of {_NEAR_THING:.0%} or more.")
         if report.detection == NO_INCIDENT:
             texts = [text for other in reports for text in (other.caption_before, other.reason)]
             texts += [caption.caption for caption in captions]
-            if quoted := next((text for text in texts if _CRASH.search(_DENIAL.sub("", text))), None):
+            if quoted := next((text for text in texts if _tells_of_a_crash(text)), None):
                 doubts.append(f"A model wrote: “{quoted}”")
         return doubts
 
     @cached_property
+    def doubted_time(self) -> float | None:
+        """Where to look in a clip that has doubts and no incident."""
+        if not self.doubts or self.outcome != "no incident":
+            return None
+        captions, onset = self.workings.captions, self.workings.onset
+        risky = sorted((one for one in self.moments if one.risk >= _NEAR_THING), key=lambda one: -one.risk)
+        times = [moment.time for moment in risky] + [one.time for one in captions if _tells_of_a_crash(one.caption)]
+        times += [onset.time] if onset and onset.time is not None and onset.outcome == "incident" else []
+        return next(iter(times + [caption.time for caption in captions if caption.failure]), None)
+
+    @cached_property
     def unseen(self) -> list[tuple[float, float]]:
-        """On the timeline, the stretch of each caption that failed or got no rating."""
-        rated = {risk.frame for risk in self._risks}
-        return [
-            self._stretch_of[caption.frame]
-            for caption in self.workings.captions
-            if caption.failure or (rated and caption.frame not in rated)
-        ]
+        """On the timeline, the stretch of each caption that failed."""
+        return [self._stretch_of[caption.frame] for caption in self.workings.captions if caption.failure]
 
     @property
     def risk_outline(self) -> str:
-        """An SVG path: a bar for each rated caption, over the frames that it stands for, or for each moment."""
-        bars = [(*self._stretch_of[risk.frame], risk.probability) for risk in self._risks]
+        """An SVG path: a bar for each moment."""
+        bars = []
         for moment in self.moments:
             middle = self.place_in_time(moment.time)
             bars.append((round(middle - 0.6, 1), round(middle + 0.6, 1), moment.risk))
@@ -135,22 +194,21 @@ class Card:
     def place_in_time(self, seconds: float) -> float:
         return round(100 * seconds / self.video.duration, 1)
 
-    @property
-    def _risks(self) -> Sequence[Risk]:
-        return self.workings.onset.risks if self.workings.onset else ()
-
     @cached_property
     def _stretch_of(self) -> dict[int, tuple[float, float]]:
         """A caption stands for the frames since the one before."""
-        frames = sorted({one.frame for one in self.workings.captions} | {one.frame for one in self._risks})
+        frames = sorted({one.frame for one in self.workings.captions})
         return {last: (self.place(first), self.place(last)) for first, last in zip([1, *frames], frames, strict=False)}
 
 
+def _tells_of_a_crash(text: str) -> bool:
+    return _CRASH.search(_DENIAL.sub("", text)) is not None
+
+
 def finding(report: Report) -> str:
-    """All that agreement is measured on."""
-    parts = [DETECTIONS[report.detection]]
-    if report.detection != NO_INCIDENT:
-        parts.append(report.label)
-    if report.detection == ACCIDENT:
-        parts.append(f"severity {report.severity}")
-    return ", ".join(parts)
+    """What agreement is measured on, in plain words."""
+    if report.detection == NO_INCIDENT:
+        return "No incident"
+    return ". ".join(
+        filter(None, (f"{DETECTIONS[report.detection].capitalize()}: {title_of(report)}", outcome(report.severity)))
+    )

@@ -12,17 +12,28 @@ from ror_assets.incidents.captions.sheet import read_reports
 from ror_assets.incidents.log.edits import edit
 from ror_assets.incidents.log.intake import Findings, take_in
 from ror_assets.incidents.log.store import IncidentLog
-from ror_assets.incidents.pages.outputs import write_outputs
-from ror_assets.incidents.pages.page import EVIDENCE, SPREADSHEET, write_incident_files
-from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset, Risk
+from ror_assets.incidents.pages.outputs import SPREADSHEET, write_outputs
+from ror_assets.incidents.pages.pictures import EVIDENCE
+from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
 from ror_assets.perception.records import Moment, Party
 from ror_assets.video import timeline
+from ror_assets.video.encode import write_video
+from ror_assets.video.frames import stream_images
+from ror_assets.video.probe import probe
 from ror_assets.video.records import Unreadable
 from ror_assets_tests.incidents.log.logged import clip, entries, event, run
 from ror_assets_tests.incidents.made import CRASH, HAZARD, QUIET, film, like
+from ror_assets_tests.projects import configure
 
 MARKUP = '=</script><img src=x onerror="document.title=1">'
 REPORTS = {"quiet": QUIET, "lost": None, MARKUP: like(HAZARD, reason=MARKUP), "crash": CRASH}
+
+
+def write_incident_files(folder, results, candidates, onsets, captions, videos, unreadable=()):
+    log = IncidentLog(folder)
+    take_in(log, Findings(videos, results, [], [], candidates, onsets, captions, unreadable))
+    write_outputs(log)
+    return folder / "index.html"
 
 
 def write(folder, videos, unreadable=()):
@@ -32,7 +43,7 @@ def write(folder, videos, unreadable=()):
         failure = None if report else MARKUP
         results.append(IncidentReport(name, report, 2, 1, 0.5 if name == MARKUP else 1.0, failure=failure))
         candidates.append(CandidateReport(name, "vlm", report, "window", (10, 20, 30, 35), failure))
-        onsets.append(Onset(name, "incident", 20, 1.9, (Risk(10, 0.1), Risk(20, 0.9))))
+        onsets.append(Onset(name, "incident", 20, 1.9))
         captions.append(FrameCaption(name, 10, 0.9, MARKUP, (MARKUP,)))
     return write_incident_files(folder, results, candidates, onsets, captions, videos, unreadable)
 
@@ -67,10 +78,14 @@ def test_old_evidence_goes_and_other_files_stay(tmp_path, videos):
 
 def test_a_video_that_has_gone_keeps_its_report(tmp_path):
     video = film(tmp_path, "crash")
+    write(configure(tmp_path / "project", recipe="cpu", incidents={"log": {"blur_page": False}}), [video])
     video.path.unlink()
-    page = write(tmp_path, [video]).read_text()
-    assert "No frames can be shown" in page
+    configure(tmp_path / "project", incidents={"log": {"blur_page": True}})
+    write_outputs(IncidentLog(tmp_path / "project"))
+    page = (tmp_path / "project" / "index.html").read_text()
     assert CRASH.reason in page
+    assert page.count("<img") == 4
+    assert [path.stem[-4:] for path in (tmp_path / "project" / EVIDENCE).iterdir()] == ["-b80"] * 4
 
 
 @pytest.mark.slow
@@ -102,9 +117,9 @@ def card_text(tmp_path, video, result, reports, onset, captions=()):
 
 
 def test_a_clip_that_the_onset_stage_cleared_says_so_and_claims_no_agreement(tmp_path, videos):
-    cleared, result = Onset("a", "nothing", 10, 0.9, (Risk(10, 0.2),)), IncidentReport("a", QUIET, 2, 2, 1.0)
+    cleared, result = Onset("a", "nothing", 10, 0.9), IncidentReport("a", QUIET, 2, 2, 1.0)
     card = card_text(tmp_path, videos[0], result, [QUIET, like(QUIET, caption_before="No crash here.")], cleared)
-    assert "rated the riskiest at 20%. No candidate was asked." in card
+    assert "named no incident. No candidate was asked." in card
     assert "agree" not in card
     assert "doubtful" not in card
     card = card_text(tmp_path, videos[0], result, [QUIET, like(QUIET, caption_before="Two cars crash.")], cleared)
@@ -114,13 +129,13 @@ def test_a_clip_that_the_onset_stage_cleared_says_so_and_claims_no_agreement(tmp
 def test_a_split_on_severity_shows_the_dissent(tmp_path, videos):
     reports = [CRASH] * 3 + [like(CRASH, severity=2)] * 3 + [like(CRASH, severity=5)] * 2
     card = card_text(tmp_path, videos[0], IncidentReport("a", CRASH, 8, 8, 3 / 8), reports, Onset("a", "incident", 30))
-    votes = re.findall(r"<div><b>(\d)</b> accident, ego-car hits a vehicle, severity (\d)", card)
-    assert votes == [("3", "1"), ("3", "2"), ("2", "5")]
+    votes = re.findall(r"<div><b>(\d)</b> Accident: [^<]* (\S+ \w+)</div>", card)
+    assert votes == [("3", "drove on"), ("3", "drive on"), ("2", "camera&#39;s vehicle")]
 
 
 def test_an_all_clear_is_doubtful_if_captions_failed_or_candidates_saw_an_accident(tmp_path, videos):
     captions = [FrameCaption("a", 2 * n + 2, n / 5, "A road.", failure="timeout" if n < 7 else None) for n in range(15)]
-    cleared = Onset("a", "nothing", 10, 0.9, tuple(Risk(one.frame, 0.1) for one in captions[7:]))
+    cleared = Onset("a", "nothing", 10, 0.9)
     card = card_text(tmp_path, videos[0], IncidentReport("a", QUIET, 1, 1, 1.0), [QUIET], cleared, captions)
     assert "7 of 15 captions failed" in card
     assert card.count('class="unseen"') == 7
@@ -154,9 +169,15 @@ def test_the_likelier_of_two_like_events_is_first_and_a_persons_own_label_is_sho
 def test_a_copied_folder_plays_an_avi_from_before_its_event_and_keeps_its_filter(tmp_path, browser):
     log = IncidentLog(tmp_path / "project")
     crash, calm = clip(tmp_path / "a.avi", codec="mpeg4", seconds=6), clip(tmp_path / "b.mp4", seed=1)
-    run(log, [crash, calm], [event(crash, 3.4)])
+    run(log, [crash, calm], [event(crash, 3.4)], [Moment("b", 3.0, 0.5, 0.5, "fixed", (), 0.31)])
     write_outputs(log)
-    copy = shutil.copytree(log.root, tmp_path / "far" / "away")
+    copy = tmp_path / "far" / "away"
+    shutil.copytree(log.root / EVIDENCE, copy / EVIDENCE)
+    links = re.findall(
+        '(?:href|src)="(?!data:)([^"#]+)', shutil.copy(log.root / "index.html", copy / "index.html").read_text()
+    )
+    assert links
+    assert all((copy / link).is_file() for link in links)
     page = browser.new_page()
     page.goto((copy / "index.html").as_uri())
     page.get_by_role("link", name="Play from 1.4 s").first.click()
@@ -168,8 +189,14 @@ def test_a_copied_folder_plays_an_avi_from_before_its_event_and_keeps_its_filter
     page.locator("article:not([hidden]) figure a").first.click()
     page.go_back()
     expect(page.locator("article:not([hidden]) h2")).to_have_text(["b"])
-    page.get_by_role("link", name="Play from 0.0 s").click()
-    expect(page.locator("dialog .problem")).to_contain_text("b.mp4 is missing")
+    page.get_by_role("link", name="Play from 1.5 s").click()
+    page.wait_for_function("document.querySelector('video').played.length")
+    page.get_by_role("button", name="Close").click()
+
+    page.get_by_role("button", name="All").click()
+    for word in ("collision", "bus"):
+        page.get_by_role("searchbox").fill(word)
+        expect(page.locator("article:not([hidden]) h2")).to_have_text(["a"])
 
 
 @pytest.mark.slow
@@ -201,7 +228,8 @@ def test_a_cards_words_status_and_confidence_are_those_of_one_event(tmp_path):
         return read_reports(log.root / "reports.csv")[0].reason, standing[1]
 
     assert shown() == (cars.text, "90% likely")
-    edit(log, entries(log)[1].event_id, 1, "Ana", status="confirmed")
+    (chosen,) = (entry for entry in entries(log) if entry.details.text == cyclist.text)
+    edit(log, chosen.event_id, 1, "Ana", status="confirmed")
     assert shown() == (cyclist.text, "confirmed")
 
 
@@ -217,13 +245,52 @@ def test_writing_the_files_again_reads_no_video(tmp_path, monkeypatch):
     assert read_reports(log.root / "reports.csv")[0].reason == "Ours."
 
 
-def test_a_doubtful_clip_plays_from_its_riskiest_moment_and_a_long_one_is_not_transcoded(tmp_path):
-    log = IncidentLog(tmp_path / "project")
-    videos = [clip(tmp_path / f"{seconds}.avi", seconds=seconds, codec="mpeg4") for seconds in (4, 121)]
-    run(log, videos, [], [Moment(video.video_id, 3.0, 0.5, 0.5, "fixed", (), 0.31) for video in videos])
+def test_a_doubtful_clip_shows_and_plays_its_doubted_moment_however_long_it_is(tmp_path):
+    log, video = IncidentLog(tmp_path / "project"), clip(tmp_path / "a.avi", seconds=60, codec="mpeg4")
+    run(log, [video], [], [Moment("a", 33.0, 0.5, 0.5, "fixed", (), 0.31)])
     write_outputs(log)
-    assert re.findall("Play from (.*?) s", (log.root / "index.html").read_text()) == ["1.5"]
-    assert [path.stem for path in (log.root / "out" / "playable").iterdir()] == [videos[0].digest]
-    videos[0].path.unlink()
+    page = (log.root / "index.html").read_text()
+    assert re.findall(r"<figcaption>([\d.]+) s", page) == ["32.0", "33.0", "34.0", "35.0"]
+    assert re.findall("Play from (.*?) s", page) == ["31.5"]
+    (path,) = (log.root / EVIDENCE).glob("*.mp4")
+    assert probe(path).duration == pytest.approx(8)
+
+
+def test_an_accident_that_is_barely_likely_is_doubtful_until_someone_decides(tmp_path):
+    log, videos = IncidentLog(tmp_path / "project"), [clip(tmp_path / f"{seed}.mp4", seed) for seed in range(2)]
+    _, unsure = run(log, videos, [event(videos[0], confidence=0.9), event(videos[1], confidence=0.51)])
     write_outputs(log)
-    assert not list((log.root / "out" / "playable").iterdir())
+    page = (log.root / "index.html").read_text()
+    assert re.findall('<article class="(.*?)"', page) == ["accident", "doubtful accident"]
+    assert "Vehicles collide" in page
+    assert "drives into" not in page
+    edit(log, unsure.event_id, 1, "Ana", status="confirmed")
+    write_outputs(log)
+    assert "doubtful accident" not in (log.root / "index.html").read_text()
+
+
+def test_every_picture_and_clip_is_blurred_unless_the_project_says_not(tmp_path):
+    stripes = np.broadcast_to((255 * (np.arange(640) // 2 % 2)).astype(np.uint8)[None, :, None], (360, 640, 3))
+    write_video(tmp_path / "a.mp4", [stripes] * 8, [number / 2 for number in range(9)])
+    log, video = IncidentLog(tmp_path / "project"), probe(tmp_path / "a.mp4", "a")
+    run(log, [video], [event(video)])
+
+    def contrasts():
+        write_outputs(log)
+        stills = [np.asarray(Image.open(path)) for path in (log.root / EVIDENCE).glob("*.jpg")]
+        (shown,) = map(probe, (log.root / EVIDENCE).glob("*.mp4"))
+        return [image.std() for image in (*stills, *stream_images(shown, [0], shown.width, shown.height))]
+
+    assert max(contrasts()) < 30
+    configure(log.root, recipe="cpu", incidents={"log": {"blur_page": False}})
+    assert min(contrasts()) > 60
+
+
+@pytest.mark.parametrize(
+    "folder", ["/home/ana/My clips", "/mnt/cam.1/2026-03-14 08:15", r"C:\Users\Ana\clips", r"\\nas\share"]
+)
+def test_a_failure_names_no_folder(tmp_path, videos, folder):
+    failure = f"Watching failed: {folder}/7.mp4 is damaged. See http://127.0.0.1:8000/v1/models."
+    result, video = IncidentReport("a", None, 0, failure=failure), replace(videos[0], video_id="a")
+    page = write_incident_files(tmp_path, [result], [], [], [], [video], [Unreadable("b", failure)]).read_text()
+    assert page.count("Watching failed: 7.mp4 is damaged. See http://127.0.0.1:8000/v1/models.") == 2

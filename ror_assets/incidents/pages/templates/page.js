@@ -1,16 +1,16 @@
 const clips = [...document.querySelectorAll("article")];
 const buttons = [...document.querySelectorAll(".filters button")];
 const search = document.querySelector(".filters input");
-const texts = clips.map((clip) =>
-  [...clip.querySelectorAll(".searched")].map((part) => part.textContent).join(" ").toLowerCase(),
-);
+const names = clips.map((clip) => clip.querySelector("h2").textContent.toLowerCase());
 const CRASH = /^(crash|collision|collide|accident)(e?s|e?d)?$/;
 let kind = "";
 
 function filter() {
-  const words = search.value.toLowerCase().split(/\s+/);
+  const words = search.value.toLowerCase().replace(/\b(night|day)[- ]?time\b/g, "$1").split(/\s+/);
+  // A calm clip's text may well say "no collision".
   const holds = (place, word) =>
-    texts[place].includes(word) || (CRASH.test(word) && clips[place].classList.contains("accident"));
+    names[place].includes(word) ||
+    (CRASH.test(word) ? clips[place].classList.contains("accident") : clips[place].dataset.words.includes(word));
   clips.forEach((clip, place) => {
     const wanted = !kind || clip.classList.contains(kind);
     clip.hidden = !(wanted && words.every((word) => holds(place, word)));
@@ -41,7 +41,7 @@ addEventListener("pageshow", restore);
 restore();
 
 const missing = (link) =>
-  `${decodeURI(link.split("#")[0])} is missing. Copy it along with this page, or open the page where it was made.`;
+  `${decodeURI(link.split("#")[0])} is missing: copy the folder out/evidence along with this page.`;
 
 const player = document.querySelector("dialog");
 const video = player.querySelector("video");
