@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ import typer
 
 from ror_assets.cli.output import JsonFlag, ProjectOption, print_json, print_table, stdout
 from ror_assets.errors import RorError, some
-from ror_assets.perception.records import Kind
+from ror_assets.perception.records import PartyKind
 from ror_assets.progress import notice
 
 if TYPE_CHECKING:
@@ -34,13 +35,19 @@ def incidents(
         _filter("new, confirmed, dismissed or signed-off.", metavar="NAME"),
     ] = None,
     kind: Annotated[Literal["accident", "hazard"] | None, _filter("Accidents, or hazards.")] = None,
-    party: Annotated[Kind | None, _filter("A road user that took part, such as cyclist.", metavar="KIND")] = None,
+    situation: Annotated[str | None, _filter("Such as `near miss` or `wrong way`.", metavar="NAME")] = None,
+    light: Annotated[Literal["day", "night"] | None, _filter("By day, or at night.")] = None,
+    hours: Annotated[
+        str | None, _filter("On the camera's clock: 22-5 is 22:00 to 05:59.", metavar="FIRST-LAST")
+    ] = None,
+    party: Annotated[PartyKind | None, _filter("A road user that took part, such as cyclist.", metavar="KIND")] = None,
     camera: Annotated[str | None, _filter("A `camera_id`.", metavar="ID")] = None,
     since: Annotated[datetime | None, _filter("The first day.", formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")] = None,
     until: Annotated[datetime | None, _filter("The last day.", formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")] = None,
     export: Annotated[str | None, _export("Write this event's hand-over pack.", metavar="ID")] = None,
     out: Annotated[Path | None, _export("The pack: a new folder, or a .zip file.", metavar="PATH")] = None,
     blur: Annotated[bool, _export("Blur people and number plates in the pack.")] = True,
+    with_note: Annotated[bool, _export("Put the internal note into the pack.", "--with-note")] = False,
     region: Annotated[
         list[str] | None, _export("Also blur this, in fractions of the frame. Repeatable.", metavar="L,T,R,B")
     ] = None,
@@ -55,15 +62,25 @@ def incidents(
     from ror_assets.incidents.log.reporting import event_row
     from ror_assets.incidents.log.store import IncidentLog
 
-    if (export is None) != (out is None) or (export is None and (region or not blur)):
+    if (export is None) != (out is None) or (export is None and (region or with_note or not blur)):
         raise RorError("A pack needs both --export ID and --out PATH. For a list of events, use --csv FILE.")
     if export is not None and out is not None:
-        _hand_over(project, export.strip(), out, blur, [_region(text) for text in region or ()], as_json)
+        _hand_over(project, export.strip(), out, blur, [_region(text) for text in region or ()], with_note, as_json)
         return
 
     log = IncidentLog(project.resolve())
-    days = [day.date() if day else None for day in (since, until)]
-    filters = Filters(search, "signed off" if status == "signed-off" else status, kind, None, party, camera, *days)
+    filters = Filters(
+        search,
+        "signed off" if status == "signed-off" else status,
+        kind,
+        situation and _situation(situation),
+        party,
+        camera,
+        since.date() if since else None,
+        until.date() if until else None,
+        light,
+        *(_hours(hours) if hours else (None, None)),
+    )
     with log.open() as transaction:
         entries, counted = find(transaction, filters), counts(transaction, filters)
     rows = [event_row(entry) for entry in entries]
@@ -84,6 +101,27 @@ def incidents(
     if annotations and not as_json:
         made = exported["annotations"]
         stdout.print(f"Wrote {annotations}. Clips: {made['videos']}. Questions: {made['questions']}.", soft_wrap=True)
+
+
+def _situation(text: str) -> str:
+    from ror_assets.incidents.events.words import HAZARD, heading
+    from ror_assets.perception.rules import situations
+
+    names = {
+        re.sub(r"\W|_", "", one).lower(): name for name in (*situations(), HAZARD) for one in (heading(name), name)
+    }
+    if found := names.get(re.sub(r"\W|_", "", text).lower()):
+        return found
+    raise RorError(f"--situation {text!r} is none that the rules know. Give one of: {', '.join(situations())}.")
+
+
+def _hours(text: str) -> tuple[int, int]:
+    parts = re.fullmatch(r"\s*([01]?\d|2[0-3])\s*(?:-\s*([01]?\d|2[0-3])\s*)?", text)
+    if not parts:
+        raise RorError(
+            f"--hours {text!r} is no range of hours. Give the first and the last, from 0 to 23, such as 22-5."
+        )
+    return int(parts[1]), int(parts[2] or parts[1])
 
 
 def _write_csv(path: Path, rows: Sequence["EventRow"]) -> Path:
@@ -109,7 +147,9 @@ def _region(text: str) -> "Region":
         ) from error
 
 
-def _hand_over(project: Path, event_id: str, out: Path, blur: bool, regions: Sequence["Region"], as_json: bool) -> None:
+def _hand_over(
+    project: Path, event_id: str, out: Path, blur: bool, regions: Sequence["Region"], with_note: bool, as_json: bool
+) -> None:
     from ror_assets.incidents.desk.pack.bundle import CAN_MISS
     from ror_assets.incidents.desk.pack.clip import project_spotter
     from ror_assets.incidents.desk.pack.export import export_pack
@@ -117,7 +157,7 @@ def _hand_over(project: Path, event_id: str, out: Path, blur: bool, regions: Seq
     from ror_assets.project.config import load_project
 
     spotter = project_spotter(load_project(project)) if blur else None
-    hashes = export_pack(IncidentLog(project.resolve()), event_id, out, spotter, regions)
+    hashes = export_pack(IncidentLog(project.resolve()), event_id, out, spotter, regions, with_note)
     if as_json:
         print_json({"event_id": event_id, "pack": out.absolute(), "blurred": blur, **hashes})
     else:
@@ -133,11 +173,13 @@ def _show(rows: Sequence["EventRow"], counted: dict[str, dict[str, int]]) -> Non
     more = f" The first {_MOST_SHOWN} are shown; --csv and --json give all." if len(rows) > _MOST_SHOWN else ""
     stdout.print(f"Events: {len(rows):,}.{more}")
     for column, numbers in counted.items():
-        pairs = [f"{value} ({number:,})" for value, number in numbers.items()]
+        if column == "label":
+            continue
+        pairs = [f"{value or 'not known'} ({number:,})" for value, number in numbers.items()]
         shown = some(pairs[::-1] if column == "day" else pairs, _MOST_COUNTED)
         stdout.print(f"By {column.removesuffix('_id')}: {shown}")
 
 
 def _cells(row: "EventRow") -> tuple[str, ...]:
-    when = row.occurred_at[:19].replace("T", " ") if row.occurred_at else f"{row.video} at {row.contact_seconds:.1f} s"
-    return row.event_id, row.status, f"{row.kind}: {row.text}", f"{row.confidence:.0%}", row.camera_id, when
+    when = (row.occurred_at or "")[:19].replace("T", " ") or f"not known: {row.video} at {row.contact_seconds:.1f} s"
+    return row.event_id, row.status, f"{row.title}. {row.text}", f"{row.confidence:.0%}", row.camera_id, when

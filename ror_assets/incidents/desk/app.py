@@ -8,14 +8,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, Query, Request
 from fastapi import Path as InPath
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from ror_assets.errors import RorError
 from ror_assets.incidents.desk import media, views
+from ror_assets.incidents.desk.cameras import camera_routes
 from ror_assets.incidents.desk.pack.clip import Spotter
-from ror_assets.incidents.desk.previews import Preview, Previews
+from ror_assets.incidents.desk.previews import Order, Preview, Previews
+from ror_assets.incidents.desk.searching import Found, Searches
 from ror_assets.incidents.desk.upkeep import Upkeep
 from ror_assets.incidents.desk.views import Json
 from ror_assets.incidents.log import edits
@@ -23,14 +25,24 @@ from ror_assets.incidents.log.footage import excerpts
 from ror_assets.incidents.log.hand_edits import edited_copies
 from ror_assets.incidents.log.query import Filters, breakdown, by_status
 from ror_assets.incidents.log.records import Entry, Recording, Status
+from ror_assets.incidents.log.search import FootageSearch
 from ror_assets.incidents.log.store import IncidentLog, UnknownEvent
+from ror_assets.incidents.pages.paths import drawing
+from ror_assets.project.config import load_project
 from ror_assets.web.guard import Guard
 
 Chosen = Annotated[Filters, Depends()]
 Count = Annotated[int, Query(ge=0, lt=2**53)]
 
 _LONGEST_BODY = 128 * 1024
-_STATUS_CODES: dict[type[Exception], int] = {UnknownEvent: 404, edits.StaleEdit: 409, edits.BadEdit: 422}
+_STATUS_CODES: dict[type[Exception], int] = {
+    UnknownEvent: 404,
+    edits.StaleEdit: 409,
+    edits.BadEdit: 422,
+    edits.Overrules: 428,
+}
+# A pack's page holds its own style and pictures, runs nothing, and is shown within the desk.
+_PACK_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src 'self'; frame-ancestors 'self'"
 
 
 class _Addition(BaseModel):
@@ -41,6 +53,7 @@ class _Addition(BaseModel):
 class _OnRevision(BaseModel):
     who: str
     revision: int
+    overrule: bool = False
 
 
 class _Edit(_OnRevision):
@@ -52,14 +65,10 @@ class _Blurring(BaseModel):
     blur: bool = True
 
 
-class _HandOver(_OnRevision, _Blurring):
-    key: str
-
-
 def create_app(log: IncidentLog, spotter: Callable[[], Spotter]) -> FastAPI:
     """`spotter` is called when the first pack is blurred."""
     shelf, upkeep = media.Shelf(log.root / "stores" / "desk"), Upkeep(log)
-    previews = Previews(log, shelf, spotter)
+    previews, searches = Previews(log, shelf, spotter), Searches(lambda: FootageSearch(load_project(log.root)))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -67,10 +76,17 @@ def create_app(log: IncidentLog, spotter: Callable[[], Spotter]) -> FastAPI:
         yield
         upkeep.close()
         previews.close()
+        searches.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.add_middleware(Guard, name="desk", longest_body=_LONGEST_BODY)
-    for routes in (_reading(log, upkeep), _editing(log), _handing_over(log, previews), _playing(log, shelf)):
+    for routes in (
+        _reading(log, upkeep, searches),
+        _editing(log),
+        camera_routes(log),
+        _handing_over(log, previews),
+        _playing(log, shelf),
+    ):
         app.include_router(routes)
     for kind in (RorError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
@@ -78,14 +94,14 @@ def create_app(log: IncidentLog, spotter: Callable[[], Spotter]) -> FastAPI:
     return app
 
 
-def _reading(log: IncidentLog, upkeep: Upkeep) -> APIRouter:
+def _reading(log: IncidentLog, upkeep: Upkeep, searches: Searches) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
     @routes.get("/desk")
     def desk() -> Json:
         with log.open() as transaction:
             about = {"project": log.root.resolve().name, "unreadable": len(transaction.note("unreadable", []))}
-            return views.choices(transaction) | about
+            return views.choices(transaction) | about | {"state": views.state(transaction)}
 
     @routes.get("/events")
     def queue(filters: Chosen, after: str | None = None, urgency: float = 0) -> Json:
@@ -93,13 +109,10 @@ def _reading(log: IncidentLog, upkeep: Upkeep) -> APIRouter:
             return views.queue(transaction, filters, (urgency, after) if after else None)
 
     @routes.get("/news")
-    def news(filters: Chosen, change: Count) -> Json:
+    def news(filters: Chosen, news: Count | None = None) -> Json:
         """What has changed since the page last asked."""
         with log.open() as transaction:
-            return {
-                "rows": [views.row(entry) for entry in transaction.changed_since(change)],
-                "statuses": by_status(transaction, filters),
-                "change": transaction.changes(),
+            return views.news(transaction, filters, news) | {
                 "problem": upkeep.problem,
                 "edited_copies": edited_copies(log),
             }
@@ -118,6 +131,10 @@ def _reading(log: IncidentLog, upkeep: Upkeep) -> APIRouter:
         with log.open() as transaction:
             return views.recordings(transaction, search, offset)
 
+    @routes.get("/footage")
+    def footage(description: str) -> Found:
+        return searches.ask(description)
+
     @routes.get("/recordings/{digest}")
     def recording(digest: str) -> Json:
         return views.recording(log, digest)
@@ -130,12 +147,12 @@ def _editing(log: IncidentLog) -> APIRouter:
 
     @routes.post("/events/{event_id}")
     def edit(event_id: str, asked: _Edit) -> Json:
-        edits.edit(log, event_id, asked.revision, asked.who, asked.values, asked.status)
+        edits.edit(log, event_id, asked.revision, asked.who, asked.values, asked.status, asked.overrule)
         return views.event(log, event_id)
 
     @routes.post("/events/{event_id}/undo")
     def undo(event_id: str, asked: _OnRevision) -> Json:
-        edits.undo(log, event_id, asked.revision, asked.who)
+        edits.undo(log, event_id, asked.revision, asked.who, asked.overrule)
         return views.event(log, event_id)
 
     @routes.post("/recordings/{digest}/events")
@@ -152,9 +169,15 @@ def _handing_over(log: IncidentLog, previews: Previews) -> APIRouter:
     def preview(event_id: str, asked: _Blurring) -> Preview:
         return previews.ask(_entry(log, event_id), asked.blur)
 
+    @routes.get("/page")
+    def page(event_id: str, order: Annotated[Order, Depends()]) -> HTMLResponse:
+        return HTMLResponse(
+            previews.page(_entry(log, event_id), order), headers={"Content-Security-Policy": _PACK_POLICY}
+        )
+
     @routes.post("/hand-over")
-    def hand_over(event_id: str, asked: _HandOver) -> Json:
-        return {"url": previews.hand_over(_entry(log, event_id), asked.revision, asked.blur, asked.key, asked.who)}
+    def hand_over(event_id: str, order: Order) -> Json:
+        return {"url": previews.hand_over(_entry(log, event_id), order)}
 
     return routes
 
@@ -175,10 +198,23 @@ def _playing(log: IncidentLog, shelf: media.Shelf) -> APIRouter:
         kept = excerpts(log, _recording(log, digest).video.digest)
         return _file(next((one.path for one in kept if one.path.name == name), None))
 
+    @routes.get("/recordings/{digest}/thumbnail")
+    def moment(digest: str, at: Annotated[float, Query(ge=0, allow_inf_nan=False)]) -> FileResponse:
+        return FileResponse(media.still(log, shelf, _recording(log, digest), at, media.THUMBNAIL_SIZE))
+
     @routes.get("/thumbnails/{event_id}")
-    def thumbnail(event_id: str) -> FileResponse:
+    def thumbnail(event_id: str, large: bool = False) -> FileResponse:
+        entry, size = _entry(log, event_id), media.STILL_SIZE if large else media.THUMBNAIL_SIZE
+        if entry.evidence_deleted:
+            raise UnknownEvent("This event's pictures were deleted by retention.")
+        recording, details = _recording(log, entry.video_digest), entry.details
+        return FileResponse(media.still(log, shelf, recording, details.contact, size, details.stream))
+
+    @routes.get("/paths/{event_id}")
+    def paths(event_id: str) -> Response:
         entry = _entry(log, event_id)
-        return FileResponse(media.thumbnail(log, shelf, _recording(log, entry.video_digest), entry))
+        shape = media.shape(log, _recording(log, entry.video_digest), entry.details)
+        return Response(drawing(entry, *shape), media_type="image/svg+xml")
 
     @routes.get("/made/{name}")
     def made(name: Annotated[str, InPath(pattern=r"^[0-9a-f]+\.(mp4|zip)$")]) -> FileResponse:
@@ -205,6 +241,7 @@ def _file(path: Path | None) -> FileResponse:
 
 def _explain(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        problems = (f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
+        names = dict.fromkeys(str(problem["loc"][-1]).replace("_", " ") for problem in error.errors())
+        problems = (f"The desk cannot use the value given for “{name}”. Change it, or clear it." for name in names)
         return JSONResponse({"detail": " ".join(problems)}, 422)
     return JSONResponse({"detail": str(error)}, _STATUS_CODES.get(type(error), 500))

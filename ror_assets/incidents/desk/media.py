@@ -4,24 +4,28 @@ import math
 import threading
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ror_assets.errors import RorError
 from ror_assets.files import digest, write_bytes
-from ror_assets.incidents.log.footage import excerpt_of, excerpts, frames_between, measured, source_of
-from ror_assets.incidents.log.records import Entry, Recording
+from ror_assets.incidents.log.footage import excerpts, frames_between, measured, source_of
+from ror_assets.incidents.log.records import Details, Recording
 from ror_assets.incidents.log.store import IncidentLog, UnknownEvent
 from ror_assets.video.encode import even_size, jpeg, write_video
 from ror_assets.video.frames import stream_images
 from ror_assets.video.geometry import fit
+from ror_assets.video.probe import probe_stream
 from ror_assets.video.records import Video
 from ror_assets.video.timeline import timeline_of
 
 _PART_SECONDS = 15
 _PART_SIZE = 1280
-_THUMBNAIL_SIZE = 208
+_ROUNDING = 1e-3
+THUMBNAIL_SIZE, STILL_SIZE = 208, 960
 _MOST_KEPT = {".mp4": 100, ".zip": 20, ".jpg": 2000}
 
 
@@ -65,16 +69,20 @@ class Piece:
     end: float
 
 
-def pieces(log: IncidentLog, recording: Recording, has_source: bool) -> list[Piece]:
+def pieces(log: IncidentLog, recording: Recording, has_source: bool, stream: int = 0) -> list[Piece]:
     """The player takes the first that holds the time it wants.
 
     An event plays at once from its excerpt. The rest of a recording that browsers cannot play is transcoded in parts,
-    each when it is reached.
+    each when it is reached. An excerpt that spans files is the only way to see past the file's ends.
     """
     video, base = recording.video, f"/recordings/{recording.video.digest}"
+    its = (one for one in excerpts(log, video.digest) if one.stream == stream)
+    kept = [Piece(f"{base}/excerpts/{one.path.name}", one.start, one.end) for one in its]
+    if stream:
+        return kept
     if has_source and recording.plays_in_browsers:
-        return [Piece(f"{base}/whole", 0, video.duration)]
-    kept = [Piece(f"{base}/excerpts/{one.path.name}", one.start, one.end) for one in excerpts(log, video.digest)]
+        joined = [one for one in kept if one.start < -_ROUNDING or one.end > video.duration + _ROUNDING]
+        return [*joined, Piece(f"{base}/whole", 0, video.duration)]
     count = math.ceil(video.duration / _PART_SECONDS) if has_source else 0
     return kept + [Piece(f"{base}/parts/{number}", *_edges(video, number)) for number in range(count)]
 
@@ -99,18 +107,31 @@ def part(shelf: Shelf, video: Video, number: int) -> Path:
     return shelf.get(f"{video.digest[:24]}-{number}.mp4", make)
 
 
-def thumbnail(log: IncidentLog, shelf: Shelf, recording: Recording, entry: Entry) -> Path:
-    """The frame of the contact."""
-    contact = entry.details.contact
+def showing(log: IncidentLog, recording: Recording, time: float, stream: int) -> tuple[Video, float]:
+    """An excerpt with this time, which is quicker and may be all that is left, or else the video. And its start."""
+    for kept in excerpts(log, recording.video.digest):
+        if kept.stream == stream and kept.start <= time <= kept.end:
+            return measured(log, kept.path, recording.video.video_id), kept.start
+    return probe_stream(source(log, recording), stream), 0
 
+
+def shape(log: IncidentLog, recording: Recording, details: Details) -> tuple[int, int]:
+    """Of the picture that shows an event. A dashcam's rear camera need not have that of its front one."""
+    video = recording.video
+    if details.stream:
+        with suppress(RorError):
+            video, _ = showing(log, recording, details.contact, details.stream)
+    return video.width, video.height
+
+
+def still(log: IncidentLog, shelf: Shelf, recording: Recording, time: float, size: int, stream: int = 0) -> Path:
     def make(path: Path) -> None:
-        kept = excerpt_of(log, recording.video, entry.details)
-        video, offset = (measured(log, kept.path, entry.video_id), kept.start) if kept else (source(log, recording), 0)
-        frame = frames_between(video, contact - offset, contact - offset).start
-        (image,) = stream_images(video, [frame], *fit(video.width, video.height, _THUMBNAIL_SIZE))
+        video, offset = showing(log, recording, time, stream)
+        frame = frames_between(video, time - offset, time - offset).start
+        (image,) = stream_images(video, [frame], *fit(video.width, video.height, size))
         write_bytes(path, jpeg(image))
 
-    return shelf.get(f"{digest(entry.video_digest, contact)[:24]}.jpg", make)
+    return shelf.get(f"{digest(recording.video.digest, time, size, stream)[:24]}.jpg", make)
 
 
 def _edges(video: Video, number: int) -> tuple[float, float]:

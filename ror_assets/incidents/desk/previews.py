@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from ror_assets.incidents.desk.media import Shelf
-from ror_assets.incidents.desk.pack.bundle import write_pack
+from ror_assets.incidents.desk.pack.bundle import Contents, pack_page, write_pack
 from ror_assets.incidents.desk.pack.clip import Cut, Spotter, write_clip
 from ror_assets.incidents.log.edits import StaleEdit, person
 from ror_assets.incidents.log.footage import cutting_of
@@ -25,6 +25,17 @@ class Preview:
     progress: float
     url: str | None
     """None until the clip is ready."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """A pack, as someone has seen it."""
+
+    who: str
+    revision: int
+    key: str
+    blur: bool = True
+    with_note: bool = False
 
 
 class Previews:
@@ -52,18 +63,24 @@ class Previews:
                 self._jobs.pop(key).result()
         return Preview(key, *cut.cutting.span, 1, f"/made/{name}")
 
-    def hand_over(self, entry: Entry, revision: int, blur: bool, key: str, who: str) -> str:
+    def page(self, entry: Entry, order: Order) -> str:
+        return pack_page(self._log, self._contents(entry, order), f"/made/{order.key}.mp4")
+
+    def hand_over(self, entry: Entry, order: Order) -> str:
         """Packs the very clip that was seen. Gives the pack's address."""
-        cut = self._cut(entry, blur)
-        clip = self._shelf.find(f"{cut.key}.mp4")
-        if (entry.revision, cut.key) != (revision, key) or clip is None:
-            raise StaleEdit("This event has changed since the preview was made. Look at the new one first.")
-        name = self._shelf.add(".zip", lambda path: write_pack(self._log, entry, cut, clip, person(who), path))
-        return f"/made/{name}"
+        contents = self._contents(entry, order)
+        return f"/made/{self._shelf.add('.zip', lambda path: write_pack(self._log, contents, path))}"
 
     def close(self) -> None:
         self._is_closed = True
         self._worker.shutdown(cancel_futures=True)
+
+    def _contents(self, entry: Entry, order: Order) -> Contents:
+        cut = self._cut(entry, order.blur)
+        clip = self._shelf.find(f"{cut.key}.mp4")
+        if (entry.revision, cut.key) != (order.revision, order.key) or clip is None:
+            raise StaleEdit("This event has changed since the preview was made. Look at the new one first.")
+        return Contents(entry, cut, clip, person(order.who), order.with_note)
 
     def _cut(self, entry: Entry, blur: bool) -> Cut:
         spotter = self._spotter() if blur else None

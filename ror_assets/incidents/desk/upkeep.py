@@ -49,7 +49,7 @@ class Upkeep:
             changed = [(one, transaction.recording(one.video_digest)) for one in transaction.changed_since(written)]
         if written != latest:
             for entry, recording in changed:
-                if entry.listed:
+                if entry.listed and not entry.evidence_deleted:
                     keep_excerpt(self._log, recording, entry.details)
             write_outputs(self._log)
             with self._log.open(write=True) as transaction:

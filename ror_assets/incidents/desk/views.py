@@ -2,35 +2,74 @@
 
 from typing import Any, get_args
 
-from ror_assets.incidents.desk.media import pieces
-from ror_assets.incidents.log.edits import undoable
+from ror_assets.incidents.desk.media import pieces, shape
+from ror_assets.incidents.events.words import HAZARD, heading
+from ror_assets.incidents.log.edits import decision_on, undoable
 from ror_assets.incidents.log.footage import source_of
-from ror_assets.incidents.log.query import Filters, by_status, count_by, find
+from ror_assets.incidents.log.query import Filters, by_status, count_by, find, matching
 from ror_assets.incidents.log.ranking import urgency
-from ror_assets.incidents.log.records import Entry, Recording
+from ror_assets.incidents.log.records import Change, Details, Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog, Transaction
-from ror_assets.incidents.vocabulary import LABELS, SEVERITIES
-from ror_assets.perception.records import Kind
+from ror_assets.incidents.pages import wording
+from ror_assets.incidents.pages.paths import paths_of
+from ror_assets.perception.records import PartyKind
+from ror_assets.perception.rules import situations
 
 Json = dict[str, Any]
 PAGE_LENGTH = 40
+_MOST_NEWS = 200
+_SITUATIONS_IN_USE = "SELECT DISTINCT situation, kind FROM events WHERE listed"
 
 
 def choices(transaction: Transaction) -> Json:
     """For the filters and the form."""
-    labels = dict.fromkeys([*LABELS, *count_by(transaction, Filters(), "label")])
-    cameras = sorted(count_by(transaction, Filters(), "camera_id"))
-    return {"labels": list(labels), "severities": SEVERITIES, "parties": get_args(Kind), "cameras": cameras}
+    rules = situations()
+    kinds = {name: one.kind for name, one in rules.items()} | {HAZARD: "hazard"}
+    kinds |= {name: kind for name, kind in transaction.database.execute(_SITUATIONS_IN_USE) if name not in kinds}
+    return {
+        "situations": [
+            {"name": name, "heading": heading(name), "kind": kind, "has_rule": name in rules}
+            for name, kind in kinds.items()
+        ],
+        "collision_types": wording.COLLISION_TYPES,
+        "outcomes": wording.OUTCOMES,
+        "fields": {name: wording.field_name(name) for name in Details.model_fields},
+        "parties": get_args(PartyKind),
+        "cameras": sorted(count_by(transaction, Filters(), "camera_id")),
+    }
 
 
 def row(entry: Entry) -> Json:
     details = entry.details
+    told = ("event_id", "video_id", "status", "listed", "revision", "changed_by", "evidence_deleted")
     return {
-        **details.model_dump(include={"kind", "parties", "camera_id", "occurred_at", "contact", "start", "end"}),
-        **{name: getattr(entry, name) for name in ("event_id", "video_id", "status", "listed", "revision")},
+        **details.model_dump(include={"kind", "camera_id", "occurred_at", "contact", "start", "end"}),
+        **{name: getattr(entry, name) for name in told},
         "title": details.title,
+        "parties": ", ".join(map(wording.named, details.parties)),
         "confidence": entry.confidence if entry.said else None,
         "urgency": urgency(entry),
+    }
+
+
+def state(transaction: Transaction) -> str:
+    """Changes whenever an event or a recording does."""
+    return f"{transaction.news()} {transaction.note('runs', 0)}"
+
+
+def news(transaction: Transaction, filters: Filters, since: int | None) -> Json:
+    """What runs, `ror watch` and people have written. `rows` is None where it is too much to patch a list with."""
+    latest = transaction.news()
+    rows = None
+    if since is not None and 0 <= latest - since <= _MOST_NEWS:
+        matches = matching(transaction, filters, since)
+        rows = [row(entry) | {"matches": entry.event_id in matches} for entry in transaction.put_since(since)]
+    return {
+        "rows": rows,
+        "news": latest,
+        "state": state(transaction),
+        "unchecked": by_status(transaction, Filters()).get("new", 0),
+        "statuses": by_status(transaction, filters),
     }
 
 
@@ -40,41 +79,61 @@ def queue(transaction: Transaction, filters: Filters, after: tuple[float, str] |
         "rows": [row(entry) for entry in entries[:PAGE_LENGTH]],
         "more": len(entries) > PAGE_LENGTH,
         "statuses": by_status(transaction, filters),
-        "change": transaction.changes(),
+        "news": transaction.news(),
     }
 
 
 def event(log: IncidentLog, event_id: str) -> Json:
     with log.open() as transaction:
         entry, history = transaction.entry(event_id), transaction.history(event_id)
+    details, decision = entry.details, decision_on(entry, history)
+    shown = recording(log, entry.video_digest, details)
     return {
         "entry": entry,
         "row": row(entry),
-        "corrected": entry.corrected,
-        "history": history,
+        "when": wording.when(details.occurred_at),
+        "collision": wording.worded("collision_type", details.collision_type),
+        "form": details.model_dump(mode="json") | {"label": wording.worded("label", details.label)},
+        "worded": {name: wording.worded(name, value) for name, value in details},
+        "accounts": {name: one and _account(one) for name, one in (("said", entry.said), ("latest", entry.latest))},
+        "corrections": wording.corrections(entry),
+        "paths": [{"name": path.name, "colour": path.colour} for path in paths_of(entry)],
+        "decided_by": decision and decision.who,
+        "history": [_change(one) for one in history],
         "can_undo": undoable(history) is not None,
-        "recording": recording(log, entry.video_digest),
+        "recording": shown | {"pieces": [], "deleted": True} if entry.evidence_deleted else shown,
     }
 
 
-def recording(log: IncidentLog, digest: str) -> Json:
-    """All that the player and its timeline need."""
+def _account(details: Details) -> str:
+    return f"{details.title} at {details.contact:.1f} s. {details.text}"
+
+
+def _change(change: Change) -> Json:
+    before = {name: value for name, value in change.before.items() if name != "status" or change.action == "undid"}
+    differences = [] if change.action == "added" else wording.differences(before, change.after)
+    return {name: getattr(change, name) for name in ("number", "who", "action", "at", "undone")} | {
+        "differences": differences
+    }
+
+
+def recording(log: IncidentLog, digest: str, details: Details | None = None) -> Json:
+    """All that the player and its timeline need, for the video stream that shows this event."""
     with log.open() as transaction:
         found = transaction.recording(digest)
         video, entries = found.video, transaction.entries("listed AND digest = ?", [digest])
         moments, workings = transaction.moments(video.video_id), transaction.workings(video.video_id)
-    times = {caption.frame: caption.time for caption in workings.captions}
-    rated = workings.onset.risks if workings.onset else ()
-    risks = [(moment.time, moment.risk) for moment in moments]
-    risks += [(times[risk.frame], risk.probability) for risk in rated if risk.frame in times]
     has_source = source_of(log, found) is not None
+    width, height = shape(log, found, details) if details else (video.width, video.height)
+    stream = details.stream if details else 0
     return _summary(found) | {
-        "width": video.width,
-        "height": video.height,
+        "width": width,
+        "height": height,
+        "stream": stream,
         "frame_seconds": video.duration / video.frame_count,
         "has_source": has_source,
-        "pieces": pieces(log, found, has_source),
-        "risks": [(round(time, 2), round(risk, 3)) for time, risk in risks],
+        "pieces": pieces(log, found, has_source, stream),
+        "risks": [(round(moment.time, 2), round(moment.risk, 3)) for moment in moments],
         "unseen": [caption.time for caption in workings.captions if caption.failure],
         "events": [row(entry) for entry in entries],
     }
@@ -97,6 +156,9 @@ def _words(recording: Recording) -> str:
 def _summary(recording: Recording) -> Json:
     return {
         **{name: getattr(recording.video, name) for name in ("digest", "video_id", "duration")},
-        **{name: getattr(recording, name) for name in ("camera_id", "started_at", "time_source", "risk")},
+        **{
+            name: getattr(recording, name)
+            for name in ("camera_id", "started_at", "time_source", "risk", "zone", "live")
+        },
         "failure": recording.result.failure,
     }

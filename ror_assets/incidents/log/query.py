@@ -4,11 +4,13 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
-from ror_assets.incidents.log.records import Entry, Status
+from pydantic import Field
+
+from ror_assets.incidents.log.records import Entry, Light, Status
 from ror_assets.incidents.log.store import Transaction
-from ror_assets.perception.records import Kind
+from ror_assets.perception.records import PartyKind
 
 _SYNONYMS = (
     ("accident", "crash", "collision", "collide", "smash"),
@@ -19,24 +21,38 @@ _SYNONYMS = (
     ("motorcycle", "motorbike", "motorcyclist", "moped", "scooter", "bike"),
     ("bus", "buses", "coach", "minibus"),
     ("grey", "gray"),
+    ("night", "dark"),
+    ("day", "daylight"),
     ("overturn", "flip", "rollover"),
 )
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("d", ""), ("ed", ""), ("ing", ""), ("ing", "e"))
 _MOST_WORDS = 20
-_COUNTED = ("status", "kind", "label", "camera_id", "day")
+_SMALL_WORDS = ("a", "an", "the", "at", "by", "in", "on", "of", "and", "with", "during")
+_TIME_OF_DAY = re.compile(r"\b(night|day)[\W_]?time\b", re.IGNORECASE)
+_COUNTED = ("status", "kind", "situation", "label", "light", "camera_id", "day")
+_CHARTED = ("situation", "camera_id", "day", "hour", "light")
+
+Hour = Annotated[int, Field(ge=0, le=23)]
 
 
 @dataclass(frozen=True)
 class Filters:
+    """Days and hours are on each camera's clock. An event whose time is not known has neither."""
+
     search: str = ""
-    status: Status | None = None
+    status: Status | Literal["not dismissed"] | None = None
     kind: Literal["accident", "hazard"] | None = None
-    label: str | None = None
-    party: Kind | None = None
+    situation: str | None = None
+    party: PartyKind | None = None
     camera_id: str | None = None
     since: date | None = None
     until: date | None = None
     """With `since`, the first and the last day."""
+    light: Light | Literal["unknown"] | None = None
+    first_hour: Hour | None = None
+    last_hour: Hour | None = None
+    """With `first_hour`, the hours of the day. From 22 to 5 runs through midnight, and ends at 05:59."""
+    undated: bool = False
 
 
 def find(
@@ -52,8 +68,15 @@ def find(
     return transaction.entries(where, [*values, *(after or ()), limit], "LIMIT ?")
 
 
+def matching(transaction: Transaction, filters: Filters, news: int) -> set[str]:
+    """The ids of the events that pass the filters, among those written since `news`."""
+    where, values = _where(filters)
+    rows = transaction.database.execute(f"SELECT event_id FROM events WHERE news > ? AND {where}", [news, *values])
+    return {event_id for (event_id,) in rows}
+
+
 def counts(transaction: Transaction, filters: Filters) -> dict[str, dict[str, int]]:
-    """How many events there are of each status, kind, label, camera and day."""
+    """How many events there are of each status, kind, situation and so on. What is not known counts under ""."""
     return {column: count_by(transaction, filters, column) for column in _COUNTED}
 
 
@@ -65,12 +88,11 @@ def count_by(transaction: Transaction, filters: Filters, column: str) -> dict[st
 
 
 def breakdown(transaction: Transaction, filters: Filters) -> dict[str, dict[str, dict[str, int]]]:
-    """Accidents and hazards by label, camera and day. Dismissed events count only if the filters ask for them."""
-    charts: dict[str, dict[str, dict[str, int]]] = {"label": {}, "camera_id": {}, "day": {}}
+    """Accidents and hazards by situation, camera, day, hour and light."""
+    charts: dict[str, dict[str, dict[str, int]]] = {column: {} for column in _CHARTED}
     where, values = _where(filters)
-    where += "" if filters.status else " AND status != 'dismissed'"
     for column, chart in charts.items():
-        query = f"SELECT {column}, kind, count(*) FROM events WHERE {where} GROUP BY 1, 2"
+        query = f"SELECT coalesce({column}, '') || '', kind, count(*) FROM events WHERE {where} GROUP BY 1, 2"
         for value, kind, number in transaction.database.execute(query, values):
             chart.setdefault(value, {"accident": 0, "hazard": 0})[kind] = number
     return charts
@@ -82,17 +104,23 @@ def by_status(transaction: Transaction, filters: Filters) -> dict[str, int]:
 
 
 def _where(filters: Filters) -> tuple[str, list[object]]:
+    first, last = filters.first_hour, filters.last_hour
+    hours = None if first is None and last is None else (first or 0, 23 if last is None else last)
     tests = {
-        "status = ?": filters.status,
+        "status != ?": "dismissed" if filters.status == "not dismissed" else None,
+        "status = ?": None if filters.status == "not dismissed" else filters.status,
         "kind = ?": filters.kind,
-        "label = ?": filters.label,
+        "situation = ?": filters.situation or None,
         "instr(parties, ?)": filters.party and f" {filters.party} ",
-        "camera_id = ?": filters.camera_id,
+        "camera_id = ?": filters.camera_id or None,
+        "light = ?": "" if filters.light == "unknown" else filters.light,
+        "day = ?": "" if filters.undated else None,
         "day >= ?": filters.since and filters.since.isoformat(),
-        "day <= ?": filters.until and filters.until.isoformat(),
-        "number IN (SELECT rowid FROM words WHERE words MATCH ?)": _full_text(filters.search),
+        "day != '' AND day <= ?": filters.until and filters.until.isoformat(),
+        f"(hour + 24 - {hours[0] if hours else 0:d}) % 24 <= ?": hours and (hours[1] - hours[0]) % 24,
+        "number IN (SELECT rowid FROM words WHERE words MATCH ?)": _full_text(filters.search) or None,
     }
-    used = {test: value for test, value in tests.items() if value}
+    used: dict[str, object] = {test: value for test, value in tests.items() if value is not None}
     return " AND ".join(["listed", *used]), list(used.values())
 
 
@@ -100,7 +128,8 @@ def _full_text(search: str) -> str:
     """An FTS5 query for all the words. Each is quoted, so that none is read as an operator."""
     terms = []
     # A separate accent would split its word: macOS writes names so, and İ has one in lower case.
-    for word in re.findall(r"[^\W_]+", unicodedata.normalize("NFC", search))[:_MOST_WORDS]:
+    words = re.findall(r"[^\W_]+", _TIME_OF_DAY.sub(r"\1", unicodedata.normalize("NFC", search)))[:_MOST_WORDS]
+    for word in [word for word in words if word.lower() not in _SMALL_WORDS] or words:
         forms = {word.lower(), *(re.sub(f"{ending}$", stem, word.lower()) for ending, stem in _ENDINGS)}
         alike = sorted({other for group in _SYNONYMS if not forms.isdisjoint(group) for other in group})
         terms.append(" OR ".join(f'"{other}"' for other in alike) or f'"{word}"*')

@@ -37,7 +37,9 @@ def test_refusals_say_why(desk, log):
     for answer, code, words in [
         (desk.post(path, json={"who": "Ben", "revision": 1, "status": "dismissed"}), 409, "Ana changed"),
         (desk.post(path, json={"who": " ", "revision": 2, "status": "dismissed"}), 422, "Give your name"),
-        (desk.get("/api/events?since=yesterday"), 422, "since"),
+        (desk.get("/api/events?since=yesterday"), 422, "“since”. Change it"),
+        (desk.get("/api/events?first_hour=24"), 422, "first hour"),
+        (desk.post(path, json={"who": "Ben", "revision": 2, "status": "dismissed"}), 428, "Ana confirmed"),
         (desk.get("/api/events/ev-0"), 404, "no event"),
     ]:
         assert (answer.status_code, words in answer.json()["detail"]) == (code, True)
@@ -85,7 +87,7 @@ def test_a_stretch_that_cannot_be_decoded_does_not_hold_the_files_back(log, monk
     def damaged(*_):
         raise RorError("It is damaged.")
 
-    monkeypatch.setattr(footage, "write_excerpt", damaged)
+    monkeypatch.setattr(footage, "write_video", damaged)
     edits.add(log, entries(log)[0].video_digest, "Ana", {"contact": 17, "text": "Mine."})
     with open_desk(log):
         pass

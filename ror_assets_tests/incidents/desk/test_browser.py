@@ -11,19 +11,11 @@ from playwright.sync_api import expect
 
 from ror_assets.video.frames import stream_images
 from ror_assets.video.probe import probe
+from ror_assets_tests.incidents.desk.looking import PHONE, fits, is_on, is_playing
 from ror_assets_tests.incidents.desk.served import MARKUP
 from ror_assets_tests.incidents.log.logged import entries, history
 
 pytestmark = pytest.mark.slow
-
-PATIENCE = 60_000
-
-
-@pytest.fixture(autouse=True)
-def _patient():
-    expect.set_options(timeout=PATIENCE)
-    yield
-    expect.set_options(timeout=None)
 
 
 @contextmanager
@@ -44,35 +36,6 @@ def running(log, port=0):
             yield int(re.search(rb"127.0.0.1:(\d+)", process.stdout.readline())[1])
         finally:
             process.kill()
-
-
-@pytest.fixture
-def sit(browser):
-    pages, errors = [], []
-
-    def sit_down(port, name, width=1280):
-        page = browser.new_context(viewport={"width": width, "height": 760}).new_page()
-        pages.append(page)
-        page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(f"http://127.0.0.1:{port}/")
-        page.get_by_label("Your name").wait_for()
-        page.keyboard.type(f"{name}\n")
-        return page
-
-    yield sit_down
-    for page in pages:
-        page.context.close()
-    assert errors == []
-
-
-def is_on(page, entry, status="To check"):
-    expect(page.locator("#about")).to_contain_text(entry.event_id)
-    expect(page.locator("#status")).to_have_text(status)
-
-
-def is_playing(page, player="#player"):
-    expect(page.locator(f"{player} video")).to_have_js_property("videoWidth", 160)
 
 
 def test_by_keyboard_to_a_signed_off_blurred_pack_across_a_kill(log, sit, tmp_path):
@@ -133,65 +96,40 @@ def test_by_keyboard_to_a_signed_off_blurred_pack_across_a_kill(log, sit, tmp_pa
     is_playing(page, "body")
 
 
-def test_two_people_one_of_them_on_a_phone(log, sit):
-    crash = entries(log)[0]
-    with running(log) as port:
-        ana, ben = sit(port, "Ana"), sit(port, "Ben", 360)
-
-        def fits():
-            return ben.evaluate("document.documentElement.scrollWidth") <= 360
-
-        ben.get_by_role("searchbox").fill("crash")
-        expect(ben.locator("#rows li")).to_have_count(2)
-        ben.get_by_role("button", name="Filters").click()
-        ben.get_by_label("Filter by camera").select_option("north")
-        expect(ben.locator("#rows li")).to_have_count(1)
-        assert fits()
-        ben.locator("#rows a").click()
-        ben.get_by_label("What happened").fill("Ben's account.")
-        assert fits()
-
-        is_on(ana, crash)
-        ana.get_by_label("Note").fill("Ana's note.")
-        ana.get_by_role("button", name="Save").click()
-        expect(ana.locator("#history")).to_contain_text("Ana annotated")
-        ben.get_by_role("button", name="Save").click()
-        expect(ben.locator("#problem")).to_contain_text("Ana changed this event")
-        expect(ben.get_by_label("What happened")).to_have_value("Ben's account.")
-        ben.get_by_role("button", name="Save").click()
-        expect(ben.locator("#history")).to_contain_text("Ben corrected")
-        assert (entries(log)[0].details.text, entries(log)[0].details.note) == ("Ben's account.", "Ana's note.")
-
-        ben.go_back()
-        ben.reload()
-        expect(ben.get_by_role("searchbox")).to_have_value("crash")
-        expect(ben.locator("#rows li")).to_have_count(1)
-
-        ana.keyboard.press("2")
-        expect(ana.locator("h1")).to_have_text("calm")
-        ana.keyboard.press("a")
-        expect(ana.locator("#about")).to_contain_text("added by a person")
-        ana.keyboard.press("3")
-        expect(ana.locator("#totals")).to_contain_text("3 accidents")
-        ana.locator("#by-camera a", has_text="south").click()
-        expect(ana.locator("#rows li")).to_have_count(3)
+def test_on_a_phone_filters_outlast_the_way_back(log, port, sit):
+    page = sit(port, "Ben", PHONE)
+    page.get_by_role("searchbox").fill("crash")
+    expect(page.locator("#rows li")).to_have_count(2)
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Filter by light").select_option("night")
+    expect(page.locator("#rows li")).to_have_count(1)
+    assert fits(page)
+    page.locator("#rows a").click()
+    page.locator("#form [name=situation]").select_option(label="Near miss")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#title")).to_have_text("Near miss")
+    assert fits(page)
+    assert "drives into" not in page.locator("body").text_content()
+    page.go_back()
+    page.reload()
+    expect(page.get_by_role("searchbox")).to_have_value("crash")
+    expect(page.get_by_label("Filter by light")).to_have_value("night")
 
 
-def test_a_double_press_judges_one_event_and_the_tab_lists_what_is_left(log, sit):
+def test_a_double_press_judges_one_event_and_the_tab_lists_what_is_left(log, port, sit):
     crash, other, hazard = entries(log)
-    with running(log) as port:
-        page = sit(port, "Ana")
-        is_on(page, crash)
-        # However slow the machine, the second press is 150 ms after the first, and finds the next event open.
-        press = """(value) => {
-            const press = new KeyboardEvent("keydown", { key: "d", bubbles: true });
-            document.body.dispatchEvent(Object.defineProperty(press, "timeStamp", { value }));
-        }"""
-        page.evaluate(press, 1000)
-        is_on(page, other)
-        page.evaluate(press, 1150)
-        page.keyboard.press("c")
-        is_on(page, hazard)
-        page.locator("#statuses button", has_text="To check").click()
-        expect(page.locator("#rows li")).to_have_count(1)
+    page = sit(port, "Ana")
+    is_on(page, crash)
+    # However slow the machine, the second press is 150 ms after the first, and finds the next event open.
+    press = """(value) => {
+        const press = new KeyboardEvent("keydown", { key: "d", bubbles: true });
+        document.body.dispatchEvent(Object.defineProperty(press, "timeStamp", { value }));
+    }"""
+    page.evaluate(press, 1000)
+    is_on(page, other)
+    page.evaluate(press, 1150)
+    page.keyboard.press("c")
+    is_on(page, hazard)
+    page.locator("#statuses button", has_text="To check").click()
+    expect(page.locator("#rows li")).to_have_count(1)
     assert [entry.status for entry in entries(log)] == ["dismissed", "confirmed", "new"]

@@ -28,6 +28,29 @@ def test_the_export_for_spreadsheets_runs_no_formula(ror, log, tmp_path):
         assert [row["text"] for row in csv.DictReader(file)] == [f"'{MARKUP}"]
 
 
+def test_events_are_chosen_by_light_hour_and_situation(ror, log):
+    def chosen(*arguments):
+        return [
+            row["contact_seconds"]
+            for row in json.loads(ror("incidents", "-p", log.root, *arguments, "--json").out)["events"]
+        ]
+
+    assert chosen("--light", "night") == chosen("--hours", "22-8") == [8]
+    assert chosen("--hours", "9", "--situation", "Vehicles-collide") == [2.5]
+
+
+def test_no_sheet_but_the_challenges_runs_a_note_name_or_folder_as_a_formula(ror, log, tmp_path):
+    edits.edit(log, entries(log)[1].event_id, 1, "@Ana", {"note": "=1+1", "camera_id": "+gate"}, "signed off")
+    write_outputs(log)
+    ror("incidents", "-p", log.root, "--annotations", tmp_path / "set")
+    sheets = {path.name: path for path in tmp_path.rglob("*.csv")}
+    assert set(sheets) == {"reports.csv", "reports.spreadsheet.csv", "events.csv", "annotations.csv"}
+    for name in set(sheets) - {"reports.csv"}:
+        with sheets[name].open(encoding="utf-8-sig", newline="") as file:
+            assert not [cell for row in csv.reader(file) for cell in row if cell.startswith(("=", "+", "@"))]
+    assert "'=1+1" in sheets["events.csv"].read_text()
+
+
 def test_signed_off_events_become_annotations_on_their_clips_own_clock(ror, log, tmp_path):
     crash, _, hazard = entries(log)
     edits.edit(log, crash.event_id, 1, "Ana", {"text": "At 8.0 s a car hits a bus."}, "signed off")
@@ -52,6 +75,8 @@ def test_signed_off_events_become_annotations_on_their_clips_own_clock(ror, log,
         (["--export", "ev-0"], "needs both"),
         (["--export", "ev-0", "--out", "pack", "--no-blur"], "no event 'ev-0'"),
         (["--export", "ev-0", "--out", "pack", "--region", "10,10,50,50"], "fractions of the frame"),
+        (["--hours", "22-25"], "from 0 to 23"),
+        (["--situation", "flood"], "near miss"),
         (["--annotations", "set"], "is signed off"),
     ],
 )

@@ -1,11 +1,12 @@
 import hashlib
 import zipfile
 
+import cv2
 import numpy as np
 import pytest
 
 from ror_assets.errors import RorError
-from ror_assets.incidents.desk.pack.blurring import blurred, drawn_patches, patches_over, to_hide
+from ror_assets.incidents.desk.pack.blurring import blurred, drawn_patches, patches_over, patches_over_lettering
 from ror_assets.incidents.desk.pack.clip import Cut, project_spotter
 from ror_assets.incidents.desk.pack.export import export_pack
 from ror_assets.incidents.desk.pack.following import follow, key_frames
@@ -32,12 +33,24 @@ def test_a_plates_letters_are_gone_and_the_rest_of_the_picture_is_untouched():
     assert np.array_equal(result[:, :90], image[:, :90])
 
 
-def test_a_dashcams_own_car_and_animals_are_left_as_they_are():
-    wide = Box(0, 0.2, 0.99, 0.99)
-    others = [Detection("lorry", 0.5, wide), Detection("car", 0.5, Box(0.1, 0.2, 0.9, 1))]
-    car, animal = Detection("car", 0.9, wide), Detection("animal", 0.9, Box(0, 0, 0.1, 0.1))
-    assert to_hide([car, animal, *others], "moving") == others
-    assert to_hide([car], "fixed") == [car]
+def test_a_car_that_fills_the_width_is_blurred_unless_it_is_the_dashcams_own():
+    close, bonnet = (Detection("car", 0.9, Box(0, top, 0.99, 0.99)) for top in (0.2, 0.8))
+    ahead, animal = Detection("car", 0.95, Box(0.4, 0.4, 0.5, 0.5)), Detection("animal", 0.9, Box(0, 0, 0.1, 0.1))
+    assert len(patches_over([close], "moving")) == 1
+    assert patches_over([bonnet, animal], "moving") == []
+    assert patches_over([close, ahead], "moving") == patches_over([ahead])
+    assert len(patches_over([close, ahead], "fixed")) == 2
+
+
+@pytest.mark.slow
+def test_a_close_plate_is_blurred_with_no_vehicle_found_and_a_burned_in_clock_is_not():
+    image = np.full((360, 640, 3), 60, np.uint8)
+    image[190:250, 210:440] = 235
+    cv2.putText(image, "AB12 CDE", (220, 235), cv2.FONT_HERSHEY_SIMPLEX, 1.4, (0, 0, 0), 4)
+    cv2.putText(image, "2026-03-14 08:15:02", (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1)
+    result = blurred(image, patches_over_lettering(image))
+    assert np.abs(np.diff(result[220, 225:420, 0].astype(int))).max() < 6
+    assert np.array_equal(result[:40], image[:40])
 
 
 def test_a_region_covers_every_frame_that_is_on_show_during_its_time():
@@ -57,9 +70,12 @@ def test_a_moving_person_whom_the_detector_misses_once_is_covered_in_every_frame
     boxes = [Box(left / 324, 60 / 180, (left + 36) / 324, 132 / 180) for left in lefts]
 
     assert key_frames(video, range(25), 0.4) == [0, 8, 16, 24]
-    found = {frame: [] if frame == 8 else [Detection("pedestrian", 0.9, boxes[frame])] for frame in (0, 8, 16, 24)}
-    for frame, users in follow(video, found).items():
-        assert max(patch.box.shared_area(boxes[frame]) for patch in patches_over(users)) > 0.9 * boxes[frame].area
+    found = {
+        frame: [] if frame == 8 else patches_over([Detection("pedestrian", 0.9, boxes[frame])])
+        for frame in (0, 8, 16, 24)
+    }
+    for frame, patches in follow(video, found).items():
+        assert max(patch.box.shared_area(boxes[frame]) for patch in patches) > 0.9 * boxes[frame].area
 
 
 def test_a_pack_has_true_hashes_and_names_no_folder(log, tmp_path):
@@ -83,6 +99,18 @@ def test_a_pack_has_true_hashes_and_names_no_folder(log, tmp_path):
         export_pack(log, entry.event_id, tmp_path / "pack.zip", SPOTTER)
 
 
+def test_a_pack_has_paths_and_plain_words_and_neither_the_note_nor_a_region_outside_its_clip(log, tmp_path):
+    entry = entries(log)[0]
+    edits.edit(log, entry.event_id, 1, "Ben", {"note": "Between us."})
+    edits.edit(log, entry.event_id, 2, "Ana", {"situation": "vehicle crashes alone"}, "signed off")
+    export_pack(log, entry.event_id, tmp_path / "pack", SPOTTER, [Region(left=0, top=0, right=1, bottom=1, start=15)])
+    page = (tmp_path / "pack" / "index.html").read_text()
+    for words in ("<h1>One vehicle crashes", "<td>Vehicles collide", "Side impact", 'points="50.0,300.0 250.0,450.0"'):
+        assert words in page
+    for words in ("Between us", "Ben", "by hand", "ego-car", "drives into", "hits barrier"):
+        assert words not in page
+
+
 def test_a_pack_can_be_made_after_the_video_is_deleted(log, tmp_path):
     next(tmp_path.glob("north/*")).unlink()
     later = Region(left=0, top=0, right=1, bottom=0.5, start=8)
@@ -91,7 +119,7 @@ def test_a_pack_can_be_made_after_the_video_is_deleted(log, tmp_path):
     assert number_of(before) == 79
     assert np.abs(np.diff(after[24, :, 1].astype(int))).max() < 20
     page = (tmp_path / "pack" / "index.html").read_text()
-    for words in ("Not signed off", "blurring was off", "The source was gone"):
+    for words in ("Not signed off", "blurring was off", "cut from the excerpt", "1 region was"):
         assert words in page
 
 

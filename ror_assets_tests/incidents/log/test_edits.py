@@ -7,7 +7,7 @@ import pytest
 from ror_assets.incidents.log import edits
 from ror_assets.incidents.log.query import Filters, counts, find
 from ror_assets.incidents.log.ranking import urgency
-from ror_assets.perception.records import Party
+from ror_assets.perception.records import Condition, Party
 from ror_assets_tests.incidents.log.logged import clip, entries, event, hazard, history, run
 
 
@@ -27,7 +27,7 @@ def test_the_history_says_who_changed_what_and_undo_walks_back(log, entry):
         ("Ben", "signed off", {"status": "signed off"}),
     ]
     for _ in range(2):
-        latest = edits.undo(log, entry.event_id, latest.revision, "Ana")
+        latest = edits.undo(log, entry.event_id, latest.revision, "Ana", overrule=True)
     assert (latest.status, latest.details, len(history(log, entry))) == ("new", entry.details, 4)
     with pytest.raises(edits.BadEdit, match="no change to undo"):
         edits.undo(log, entry.event_id, latest.revision, "Ana")
@@ -48,12 +48,16 @@ def test_of_many_edits_to_one_revision_exactly_one_is_taken(log, entry):
     [
         ({"contact": 3.5}, "in that order"),
         ({"end": 9}, "ends at 4.00 s"),
-        ({"start": float("nan")}, "finite"),
+        ({"start": float("nan")}, "The start must be a number of seconds."),
         ({"x": None}, "both x and y"),
         ({"ego": True}, "fixed camera"),
-        ({"label": " "}, "cannot be empty"),
+        ({"camera_id": " "}, "cannot be empty"),
+        ({"situation": "flood"}, "No rule knows"),
+        ({"occurred_at": "noon"}, "Write the date and time in full"),
+        ({"regions": [{"left": 0, "top": 0, "right": 2, "bottom": 1}]}, "^A region's right edge must lie in"),
+        ({"regions": [{"left": 1, "top": 0, "right": 0, "bottom": 1}]}, "^A region's left must be less"),
         ({"text": "x" * 4001}, "over the limit"),
-        ({"parties": [{"kind": "tram"}]}, "parties"),
+        ({"parties": [{"kind": "tram"}]}, "The kind must be 'car'"),
         ({"confidence": 1}, "confidence"),
     ],
 )
@@ -65,9 +69,54 @@ def test_a_bad_edit_says_why_and_changes_nothing(log, entry, values, message):
 
 def test_a_signed_off_event_is_locked_until_it_is_reopened(log, entry):
     signed = change(log, entry, status="signed off")
-    with pytest.raises(edits.BadEdit, match="Reopen"):
-        change(log, signed, {"text": "Later."})
+    for values in ({"text": "Later."}, {"note": "Later."}):
+        with pytest.raises(edits.BadEdit, match="Reopen"):
+            change(log, signed, values)
     assert change(log, change(log, signed, status="confirmed"), {"text": "Later."}).details.text == "Later."
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine"), [("dismissed", "confirmed"), ("confirmed", "dismissed"), ("signed off", "confirmed")]
+)
+def test_a_colleagues_decision_is_overturned_only_on_purpose(log, entry, theirs, mine):
+    decided = change(log, entry, status=theirs)
+    with pytest.raises(edits.Overrules, match=f"Ana {theirs} this event"):
+        change(log, decided, status=mine, who="Ben")
+    with pytest.raises(edits.Overrules, match=f"Ana {theirs} this event"):
+        edits.undo(log, entry.event_id, decided.revision, "Ben")
+    assert edits.edit(log, entry.event_id, decided.revision, "Ben", status=mine, overrule=True).status == mine
+
+
+def test_the_challenges_fields_follow_the_situation(log, entry):
+    entry = change(log, entry, {"collision_type": "side"})
+    near = change(log, entry, {"situation": "near miss"})
+    details = near.details
+    assert (details.kind, details.severity, details.collision_type) == ("hazard", "0. No Crash", None)
+    own = change(log, near, {"situation": "vehicle crashes alone", "label": "dooring"})
+    assert (own.details.kind, own.details.title) == ("accident", "Dooring")
+    plain = change(log, own, {"label": ""}).details
+    assert (plain.label, plain.title) == ("car hits barrier", "One vehicle crashes")
+
+
+def test_an_added_event_has_its_recordings_light_and_hour_and_a_typed_time_is_on_the_cameras_clock(log, tmp_path):
+    video = clip(tmp_path / "north" / "2026-03-14_2330.mp4")
+    night = {video.video_id: [Condition("light", "night", 0, 4, 0.9)]}
+    run(log, [video], [], conditions=night, time_zone="America/Los_Angeles")
+    added = edits.add(log, video.digest, "Ana", {"contact": 1.5})
+    searches = [{"search": words} for words in ("night", "Night-time", "nighttime", "crash at night time")]
+    with log.open() as transaction:
+        for filters in (*searches, {"light": "night"}, {"first_hour": 22, "last_hour": 5}, {"first_hour": 23}):
+            assert find(transaction, Filters(**filters)) == [added]
+        for filters in ({"search": "daytime"}, {"light": "unknown"}, {"first_hour": 0, "last_hour": 22}):
+            assert find(transaction, Filters(**filters)) == []
+    winter = change(log, added, {"occurred_at": "2026-01-10T19:30:00"})
+    assert winter.details.occurred_at.isoformat() == "2026-01-10T19:30:00-08:00"
+
+
+def test_an_event_with_no_known_time_is_on_no_day_and_in_no_hour(log, entry):
+    with log.open() as transaction:
+        assert find(transaction, Filters(undated=True)) == [entry]
+        assert find(transaction, Filters(until=date(2999, 1, 1))) == find(transaction, Filters(first_hour=0)) == []
 
 
 def test_a_missed_event_is_confirmed_lasts_and_can_be_taken_back(log, video):

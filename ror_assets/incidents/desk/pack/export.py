@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ror_assets.incidents.desk.pack.bundle import CLIP, check_is_free, write_pack
+from ror_assets.incidents.desk.pack.bundle import CLIP, Contents, check_is_free, write_pack
 from ror_assets.incidents.desk.pack.clip import Cut, Spotter, write_clip
 from ror_assets.incidents.log.footage import cutting_of
 from ror_assets.incidents.log.records import Region
@@ -14,7 +14,12 @@ from ror_assets.progress import track
 
 
 def export_pack(
-    log: IncidentLog, event_id: str, path: Path, spotter: Spotter | None, regions: Sequence[Region] = ()
+    log: IncidentLog,
+    event_id: str,
+    path: Path,
+    spotter: Spotter | None,
+    regions: Sequence[Region] = (),
+    with_note: bool = False,
 ) -> dict[str, str]:
     """`regions` are blurred as well as those that were drawn in the desk."""
     check_is_free(path)
@@ -24,4 +29,4 @@ def export_pack(
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder) / CLIP
         write_clip(cut, clip, lambda frames: track(frames, "Finding people and vehicles", len(frames)))
-        return write_pack(log, entry, cut, clip, getpass.getuser(), path)
+        return write_pack(log, Contents(entry, cut, clip, getpass.getuser(), with_note), path)

@@ -1,6 +1,7 @@
 // The view, the filters and the open event live in the address, so that Back, a reload and a shared link keep them.
 
-export const NARROWING = ["kind", "camera_id", "party", "label", "since", "until"];
+export const NARROWING = ["kind", "camera_id", "party", "situation", "light", "since", "until", "first_hour", "last_hour", "undated"];
+export const UNSELECTED = { event: "", recording: "", at: "", camera: "" };
 
 export const current = () => Object.fromEntries(new URLSearchParams(location.search));
 
@@ -14,10 +15,10 @@ export function go(changes, { replace = false } = {}) {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-/** Unless one is chosen, the queue shows what is left to check, and a search or a count covers everything. */
+/** Unless one is chosen, the queue shows what is left to check, a search everything, and a count what stands. */
 export function status() {
   const { status, view, search } = current();
-  return status ?? (view || search ? "all" : "new");
+  return status ?? (view === "counts" ? "not dismissed" : view || search ? "all" : "new");
 }
 
 export function filters() {

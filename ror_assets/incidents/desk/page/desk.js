@@ -1,52 +1,61 @@
-// Keeps the page in step with its address, and with what other people do.
+// Keeps the page in step with its address, and with what runs, cameras and other people do.
 
-import { current, filters as chosenFilters, go } from "./address.js";
+import { UNSELECTED, current, filters as chosenFilters, go } from "./address.js";
+import * as cameras from "./cameras.js";
 import * as opened from "./case.js";
 import * as counts from "./counts.js";
 import { $, say } from "./dom.js";
+import * as drafts from "./drafts.js";
 import * as filters from "./filters.js";
 import * as form from "./form.js";
 import "./keys.js";
 import * as list from "./list.js";
-import { latestOnly } from "./server.js";
+import { get } from "./server.js";
+import * as unsaved from "./unsaved.js";
 
-const NEWS_EVERY = 4000;
-const [getDesk, getNews] = [latestOnly(), latestOnly()];
-/** What the list and the open event were last loaded for, and the log's latest change at that time. */
-let listedFor, openedFor, change = 0;
-let listing, hasFailed = false;
+const NEWS_EVERY = 2000;
+const PAGES = { counts, cameras };
+/** What the view and the open event were last loaded for, and how far the log had come by then. */
+let listedFor, openedFor, seen;
+let listing, hasFailed = false, isReadingNews = false;
 
-async function loadList(view) {
-  const desk = await getDesk("desk");
+async function loadView(view, again = false) {
+  const wanted = listedFor;
+  const desk = await get("desk");
+  if (wanted !== listedFor) return;
   $("#project").textContent = desk.project;
+  drafts.belongTo(desk.project);
+  unsaved.showLeft();
   filters.offer(desk);
   filters.show();
   form.offer(desk);
-  if (view === "counts") return counts.load();
-  change = (await list.load(desk.unreadable)) ?? change;
+  seen = desk.state;
+  if (view in PAGES) return PAGES[view].load(desk);
+  // The queue is patched row by row, so that nothing in it jumps.
+  if (!again || view) await list.load(desk.unreadable, { again });
 }
 
 async function render() {
-  const { view = "", event, recording } = current();
+  const { view = "", event, recording, at, camera, description } = current();
   const isOpen = Boolean(event || recording);
   document.body.className = `${view} ${isOpen ? "is-open" : ""}`;
-  $("#work").hidden = view === "counts";
-  $("#counts").hidden = view !== "counts";
+  $("#work").hidden = view in PAGES;
+  for (const name of Object.keys(PAGES)) $(`main#${name}`).hidden = view !== name;
   for (const tab of $("#views").children) tab.setAttribute("aria-pressed", tab.dataset.view === view);
   filters.show();
 
-  const wanted = JSON.stringify([view, chosenFilters()]);
+  const wanted = JSON.stringify([view, chosenFilters(), camera, description]);
   if (listedFor !== wanted) {
     listedFor = wanted;
-    listing = loadList(view);
+    listing = loadView(view);
   }
   const address = location.search;
   await listing;
   if (address !== location.search) return;
-  if (!isOpen && view !== "counts" && !list.isNarrow() && (await list.step(1))) return;
+  if (!isOpen && !(view in PAGES) && !list.isNarrow() && (await list.step(1))) return;
   list.highlight();
-  if (openedFor !== `${event} ${recording}`) {
-    openedFor = `${event} ${recording}`;
+  if (openedFor !== `${event} ${recording} ${at}`) {
+    openedFor = `${event} ${recording} ${at}`;
     await opened.open();
   }
 }
@@ -65,26 +74,33 @@ async function renderOrExplain() {
   }
 }
 
-/** The open event is left as it is: a verdict on values that have changed since is refused, and then shows them. */
 async function readNews() {
-  if (hasFailed) return renderOrExplain();
+  if (isReadingNews) return;
+  isReadingNews = true;
   try {
-    const news = await getNews("news", { ...chosenFilters(), change });
-    change = news.change;
-    news.rows.forEach(list.update);
-    filters.count(news.statuses);
+    if (hasFailed) return void renderOrExplain();
+    const [{ view = "", event, recording }, before] = [current(), listedFor];
+    const news = await list.catchUp();
+    document.title = `${news.unchecked ? `(${news.unchecked}) ` : ""}Incident desk`;
     const copies = news.edited_copies.join(", ");
     say($("#banner"), news.problem ?? (copies && `A file that was edited by hand is kept as ${copies}. Make those corrections here, then delete it.`));
+    if (before !== listedFor) return;
+    if (view === "cameras") await cameras.refresh();
+    if (!seen || seen === news.state) return;
+    // Not awaited: a request that a later one replaces never answers.
+    loadView(view, true).catch((error) => say($("#banner"), error.message));
+    await opened.follow();
+    if (!view && !event && !recording) renderOrExplain();
   } catch (error) {
     say($("#banner"), error.message);
+  } finally {
+    isReadingNews = false;
   }
 }
 
-for (const tab of $("#views").children) {
-  tab.addEventListener("click", () => go({ view: tab.dataset.view, event: "", recording: "" }));
-}
+for (const tab of $("#views").children) tab.addEventListener("click", () => go({ view: tab.dataset.view, ...UNSELECTED }));
 addEventListener("popstate", renderOrExplain);
 addEventListener("outdated", () => (listedFor = null));
 addEventListener("edited", readNews);
-setInterval(() => document.hidden || readNews(), NEWS_EVERY);
+setInterval(readNews, NEWS_EVERY);
 renderOrExplain();

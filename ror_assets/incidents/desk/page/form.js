@@ -1,82 +1,119 @@
-// An event's details. What is typed and not yet saved is a draft, which outlasts a reload and a refused edit.
+// An event's details, with its draft laid over them.
 
-import { $, element, options } from "./dom.js";
+import { $, capital, element, options } from "./dom.js";
+import * as drafts from "./drafts.js";
+import { differing, same } from "./drafts.js";
 
 const form = $("#form");
 const fields = form.elements;
-const TEXTS = ["text", "kind", "severity", "camera_id", "camera", "before", "note"];
+const TEXTS = ["text", "situation", "label", "severity", "camera_id", "camera", "before", "note"];
+const OPTIONAL = ["collision_type", "light"];
 const NUMBERS = ["start", "contact", "end", "x", "y"];
-const OWN_LABEL = "Another type…";
+const PARTY = ["kind", "colour", "origin", "manoeuvre", "after"];
 
-let choices, entry, saved, zone;
+let choices, event, saved;
 
-const draftKey = () => `draft ${choices.project} ${entry.event_id}`;
-const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const id = () => event.entry.event_id;
 const changed = () => form.dispatchEvent(new Event("input"));
+const each = (names, value) => Object.fromEntries(names.map((name) => [name, value(name)]));
+const kindOf = (situation) => choices.situations.find(({ name }) => name === situation)?.kind;
+
+/** An event's fields as `values` would read them from the form. */
+const savedIn = ({ form: details }) => ({
+  ...each(TEXTS, (name) => details[name].replace(/\r\n?/g, "\n")),
+  ...each([...OPTIONAL, ...NUMBERS, "ego"], (name) => details[name]),
+  occurred_at: details.occurred_at?.slice(0, 19) ?? null,
+  parties: details.parties.map((party) => each(PARTY, (name) => party[name] || null)),
+});
+
+const startOf = (shown) => ({ since: shown.history.at(-1)?.number ?? 0, revision: shown.entry.revision, title: shown.row.title });
 
 export function offer(offered) {
+  $("#camera-names").replaceChildren(...options(offered.cameras));
+  if (same(offered.situations, choices?.situations)) return;
   choices = offered;
-  $("#cameras").replaceChildren(...options(choices.cameras));
+  const typed = event && values();
+  const group = (kind) =>
+    Object.assign(element("optgroup", {}, choices.situations.filter((one) => one.kind === kind).map((one) => new Option(one.heading, one.name))), { label: `${capital(kind)}s` });
+  fields.situation.replaceChildren(group("accident"), group("hazard"));
+  fields.collision_type.replaceChildren(new Option("Not known", ""), ...Object.entries(choices.collision_types).map(([value, text]) => new Option(text, value)));
+  if (typed) fill(typed);
 }
 
+export const nameOf = (name) => choices.fields[name];
+
 function partyRow(party) {
-  const kind = element("select", { label: "Party" }, options(choices.parties));
-  kind.value = party.kind;
-  const colour = element("input", { label: "Colour", placeholder: "colour", value: party.colour ?? "", maxLength: 40 });
-  const origin = element("input", { label: "Comes from", placeholder: "from", value: party.origin ?? "", maxLength: 40 });
+  const select = (label, empty, names) => element("select", { label }, empty && new Option(empty, ""), options(names));
+  const controls = [
+    select("Party", null, choices.parties),
+    element("input", { label: "Colour", placeholder: "colour", maxLength: 40 }),
+    element("input", { label: "Comes from", placeholder: "from", maxLength: 40 }),
+    select("Just before", "before: ?", ["straight", "turning", "stopped"]),
+    select("Afterwards", "after: ?", ["rests", "drives on"]),
+  ];
+  controls.forEach((control, place) => (control.value = party[PARTY[place]] ?? ""));
   const remove = () => (row.remove(), changed(), $("#add-party").focus());
-  const button = element("button", { type: "button", className: "quiet", label: "Remove this party", onclick: remove }, "×");
-  const row = element("div", {}, kind, colour, origin, button);
+  const row = element("div", {}, controls, element("button", { type: "button", className: "quiet", label: "Remove this party", onclick: remove }, "×"));
   return row;
 }
 
-function fill(details) {
-  fields.label.replaceChildren(...options([...new Set([...choices.labels, details.label]), OWN_LABEL]));
-  fields.severity.replaceChildren(...options([...new Set([...choices.severities, details.severity])]));
-  for (const name of [...TEXTS, ...NUMBERS, "label"]) fields[name].value = details[name] ?? "";
-  fields.ego.checked = details.ego;
-  fields.occurred_at.value = details.occurred_at?.slice(0, 19) ?? "";
-  zone = details.occurred_at?.match(/(Z|[+-]\d\d:\d\d)$/)?.[0] ?? "";
-  $("#zone").textContent = zone && `(UTC${zone.replace("Z", "")})`;
-  $("#parties").replaceChildren(...details.parties.map(partyRow));
+/** Only what differs is written, so that the caret stays where someone is typing. */
+function fill(wanted) {
+  const outcomes = { [saved.severity]: event.worded.severity || "Not known", ...choices.outcomes };
+  fields.severity.replaceChildren(...Object.entries(outcomes).map(([value, text]) => new Option(text, value)));
+  if (!kindOf(wanted.situation) && !$(`[value="${CSS.escape(wanted.situation)}"]`, fields.situation)) fields.situation.append(...options([wanted.situation]));
+  for (const [name, value] of Object.entries(differing(wanted, values()))) {
+    if (name === "parties") $("#parties").replaceChildren(...value.map(partyRow));
+    else if (name === "ego") fields.ego.checked = value;
+    else if (fields[name]) fields[name].value = value ?? "";
+  }
 }
 
-export function values() {
-  const parties = [...$("#parties").children].map(({ children: [kind, colour, origin] }) => ({
-    kind: kind.value, colour: colour.value.trim() || null, origin: origin.value.trim() || null,
-  }));
-  return {
-    ...Object.fromEntries(TEXTS.map((name) => [name, fields[name].value])),
-    ...Object.fromEntries(NUMBERS.map((name) => [name, fields[name].value === "" ? null : Number(fields[name].value)])),
-    label: fields.label.value === OWN_LABEL ? fields.own_label.value : fields.label.value,
-    ego: fields.ego.checked,
-    occurred_at: fields.occurred_at.value ? fields.occurred_at.value + zone : null,
-    parties,
-  };
-}
+export const values = () => ({
+  ...each(TEXTS, (name) => fields[name].value),
+  ...each(OPTIONAL, (name) => fields[name].value || null),
+  ...each(NUMBERS, (name) => (fields[name].value === "" ? null : Number(fields[name].value))),
+  ego: fields.ego.checked,
+  occurred_at: fields.occurred_at.value ? fields.occurred_at.value.padEnd(19, ":00") : null,
+  parties: [...$("#parties").children].map(({ children }) => each(PARTY, (name) => children[PARTY.indexOf(name)].value.trim() || null)),
+});
 
-export const changes = () => Object.fromEntries(Object.entries(values()).filter(([name, value]) => !same(value, saved[name])));
-
+export const changes = () => differing(values(), saved);
+export const clashes = () => drafts.clashes(drafts.read(id()), saved);
+/** The event's times and place as they are being edited. */
+export const marks = () => ({ ...values(), kind: kindOf(fields.situation.value) });
 /** A half-typed number or date reads as empty, and must not be saved as that. */
 export const halfTyped = () => [...fields].find((field) => field.validity?.badInput);
 
-/** Gives whether a draft was put back that was typed before someone else's change. */
 export function show(shown) {
-  entry = shown;
-  fill(entry.details);
-  saved = values();
-  const draft = JSON.parse(localStorage.getItem(draftKey()));
-  if (draft) fill({ ...entry.details, ...draft.values });
-  $("fieldset", form).disabled = entry.status === "signed off";
+  if (shown.entry.event_id !== event?.entry.event_id) form.reset();
+  [event, saved] = [shown, savedIn(shown)];
+  fill({ ...saved, ...drafts.read(id())?.values });
+  $("#zone").textContent = shown.recording.zone ?? shown.when.match(/UTC.*/)?.[0] ?? "";
+  $("fieldset", form).disabled = shown.entry.status === "signed off";
   changed();
-  return Boolean(draft) && draft.revision !== entry.revision && Object.keys(changes()).length > 0;
 }
 
-/** Gives a function that drops this event's draft, whichever event is open by then. */
-export function dropper() {
-  const key = draftKey();
-  return () => localStorage.removeItem(key);
+/**
+ * Gives a function to call with the event once the form as it is now has been saved. What has been typed in between
+ * stays a draft, whichever event is open by then.
+ */
+export function sending() {
+  const [sentId, sent] = [id(), values()];
+  return (answer) => {
+    const typed = sentId === id() ? values() : drafts.read(sentId)?.values ?? {};
+    drafts.write(sentId, { ...startOf(answer), base: savedIn(answer), values: differing(differing(typed, sent), savedIn(answer)) });
+  };
 }
+
+/** Settles a clash: the field takes this value, in full knowledge of what the log holds. */
+export function resolve(name, value) {
+  const draft = drafts.read(id());
+  drafts.write(id(), { ...draft, base: { ...draft.base, [name]: saved[name] }, values: { ...draft.values, [name]: value } });
+  show(event);
+}
+
+export const theirs = (name) => saved[name];
 
 export function set(given) {
   if ($("fieldset", form).disabled) return;
@@ -88,18 +125,23 @@ export function set(given) {
 export function setTime(name, time) {
   const order = ["start", "contact", "end"];
   const bound = (other) => (order.indexOf(other) < order.indexOf(name) ? Math.min : Math.max)(values()[other] ?? time, time);
-  set(Object.fromEntries(order.map((other) => [other, other === name ? time : bound(other)])));
+  set(each(order, (other) => (other === name ? time : bound(other))));
 }
 
 form.addEventListener("input", () => {
-  const unsaved = changes();
-  const isDraft = Object.keys(unsaved).length > 0;
-  if (isDraft) localStorage.setItem(draftKey(), JSON.stringify({ revision: entry.revision, values: unsaved }));
-  else localStorage.removeItem(draftKey());
-  $("#saving").hidden = !isDraft;
-  fields.own_label.parentElement.hidden = fields.label.value !== OWN_LABEL;
+  const [unsaved, draft] = [changes(), drafts.read(id())];
+  const base = each(Object.keys(unsaved), (name) => (draft && name in draft.values ? draft.base?.[name] : saved[name]));
+  drafts.write(id(), { ...startOf(event), ...draft, base, values: unsaved });
+  $("#saving").hidden = !Object.keys(unsaved).length;
+  const isAccident = kindOf(fields.situation.value) === "accident";
+  fields.collision_type.parentElement.hidden = !isAccident;
+  fields.severity.parentElement.hidden = !(isAccident && fields.ego.checked) && !event.worded.severity;
+  fields.ego.parentElement.hidden = fields.camera.value === "fixed" && !fields.ego.checked;
+  const clashing = clashes();
   for (const field of form.querySelectorAll("[name], [data-field]")) {
-    field.classList.toggle("unsaved", (field.name ?? field.dataset.field) in unsaved);
+    const name = field.name ?? field.dataset.field;
+    field.classList.toggle("unsaved", name in unsaved);
+    field.classList.toggle("clashes", clashing.includes(name));
   }
 });
 $("#add-party").addEventListener("click", () => {
@@ -107,4 +149,4 @@ $("#add-party").addEventListener("click", () => {
   $("#parties > :last-child select").focus();
   changed();
 });
-$("#discard").addEventListener("click", () => (dropper()(), show(entry)));
+$("#discard").addEventListener("click", () => (drafts.write(id(), null), show(event)));

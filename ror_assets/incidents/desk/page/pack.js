@@ -16,20 +16,37 @@ const WARNINGS = {
   false: "People and number plates may be recognisable. Only your own regions are blurred.",
 };
 /** The clip on the screen. `round` rises whenever another is wanted. */
-let seen = null, round = 0;
+let seen = null, round = 0, span = null;
 
+const order = () => ({ ...seen, with_note: $("#with-note").checked });
 const regions = () => openEvent().entry.details.regions;
 const box = ({ left, top, right, bottom }) => ({ left: share(left), top: share(top), right: share(1 - right), bottom: share(1 - bottom) });
 
 export async function open() {
-  if (!(await save())) return;
+  if (!(await save()) || !openEvent()) return;
   eventPlayer.video.pause();
   $("#blur").checked = true;
+  $("#with-note").checked = false;
+  $("#with-note").parentElement.hidden = !openEvent().entry.details.note;
+  $("#pack-note").textContent = openEvent().entry.details.note;
+  showTab("clip");
   $("#pack-standing").textContent = openEvent().entry.status === "signed off" ? "" : "This event is not signed off, and the pack will say so.";
   dialog.showModal();
   player.frame.style.setProperty("--ratio", openEvent().recording.width / openEvent().recording.height);
   player.root.focus();
   preview();
+}
+
+function showTab(name = $("#pack-tabs [aria-pressed=true]").value) {
+  for (const tab of $("#pack-tabs").children) tab.setAttribute("aria-pressed", tab.value === name);
+  const isPage = name === "page" && Boolean(seen);
+  player.root.hidden = isPage;
+  $("#pack-page").hidden = !isPage;
+  if (!isPage) return;
+  player.video.pause();
+  const query = new URLSearchParams({ ...order(), who: localStorage.getItem("who") ?? "" });
+  // Setting `src` would add a step to the browser's history.
+  $("#pack-page").contentWindow.location.replace(`api/events/${openEvent().entry.event_id}/page?${query}`);
 }
 
 async function preview(problem) {
@@ -43,6 +60,7 @@ async function preview(problem) {
   $("#pack-warning").textContent = WARNINGS[blur];
   say($("#pack-problem"), problem);
   showRegions();
+  showTab();
   try {
     let clip;
     while (!(clip = await post(`events/${entry.event_id}/preview`, { blur })).url && mine === round) {
@@ -57,6 +75,9 @@ async function preview(problem) {
     player.tell("");
     player.open({ ...recording, pieces: [clip], risks: [], unseen: [], caption: "the clip" }, null, { span: [clip.start, clip.end] });
     if (from) player.seek(from, false);
+    span = [clip.start, clip.end];
+    showRegions();
+    showTab();
     $("#download").disabled = false;
   } catch (error) {
     if (mine !== round) return;
@@ -78,7 +99,7 @@ function regionRow(region, place) {
       const typed = target.value === "" ? null : target.valueAsNumber / scale;
       saveRegions(regions().with(place, { ...regions()[place], [name]: typed }));
     };
-    return element("label", {}, caption, element("input", { type: "number", step: "any", min: 0, value, onchange }));
+    return element("label", {}, caption, element("input", { type: "number", step: "any", value, onchange }));
   };
   const remove = () => saveRegions(regions().toSpliced(place, 1));
   return element(
@@ -88,6 +109,7 @@ function regionRow(region, place) {
     EDGES.map((edge) => field(edge, `${edge} %`, 100)),
     field("start", "from (s)", 1),
     field("end", "to (s)", 1),
+    element("p", { className: "all outside" }),
   );
 }
 
@@ -98,7 +120,12 @@ function showRegions() {
   if (typed !== rows.flatMap((row) => [...row.querySelectorAll("input")]).map((input) => input.value).join()) {
     $("#regions").replaceChildren(...rows);
   }
-  $(".overlay", player.root).replaceChildren(...regions().map((region, place) => element("i", { style: box(region) }, place + 1)));
+  const isOutside = ({ start, end }) => Boolean(span) && ((start ?? -Infinity) >= span[1] || (end ?? Infinity) < span[0]);
+  regions().forEach((region, place) => {
+    const warning = isOutside(region) && `This blurs nothing: the clip runs from ${span[0].toFixed(1)} to ${span[1].toFixed(1)} s.`;
+    say($(".outside", $("#regions").children[place]), warning);
+  });
+  $(".overlay", player.root).replaceChildren(...regions().map((region, place) => element("i", { style: box(region), hidden: isOutside(region) }, place + 1)));
 }
 
 player.frame.addEventListener("pointerdown", (down) => {
@@ -126,10 +153,12 @@ player.frame.addEventListener("pointerdown", (down) => {
 
 $("#add-region").addEventListener("click", () => saveRegions([...regions(), { left: 0.4, top: 0.4, right: 0.6, bottom: 0.6 }]));
 $("#blur").addEventListener("change", () => preview());
+$("#with-note").addEventListener("change", () => showTab());
+for (const tab of $("#pack-tabs").children) tab.addEventListener("click", () => showTab(tab.value));
 $("#download").addEventListener("click", async () => {
   const id = openEvent().entry.event_id;
   try {
-    const { url } = await post(`events/${id}/hand-over`, seen);
+    const { url } = await post(`events/${id}/hand-over`, order());
     element("a", { href: url, download: `incident-${id}.zip` }).click();
     await refresh();
   } catch (error) {
@@ -142,6 +171,7 @@ $("#hand-over").addEventListener("click", open);
 addEventListener("popstate", () => dialog.close());
 dialog.addEventListener("close", () => {
   round += 1;
+  span = null;
   seen = null;
   player.close();
 });

@@ -1,12 +1,15 @@
 // Plays a recording on its own clock, although the browser may be given it in pieces.
 
-import { $, clamp, say, seconds, share } from "./dom.js";
+import { $, clamp, placeOf, say, seconds, share } from "./dom.js";
 import { Timeline } from "./timeline.js";
 
 const LEAD_IN = 1.5;
 const LEAD_OUT = 2;
 const LONGEST_ON_ONE_TIMELINE = 60;
 const CLOSE_UP_MARGIN = 8;
+
+/** An event that spans files is kept with what comes before or after this one. */
+const spanOf = ({ pieces, duration }) => [Math.min(0, ...pieces.map(({ start }) => start)), Math.max(duration, ...pieces.map(({ end }) => end))];
 
 export class Player {
   constructor(root) {
@@ -29,13 +32,13 @@ export class Player {
   }
 
   /** Plays `event` over and over from just before its start or, without one, the recording from `from`. */
-  open(recording, event, { span = [0, recording.duration], from = span[0] } = {}) {
+  open(recording, event, { span = spanOf(recording), from = span[0] } = {}) {
     Object.assign(this, { recording, event, span, from });
     this.frame.style.setProperty("--ratio", recording.width / recording.height);
     const seek = (time) => this.seek(time);
     this.timelines = [new Timeline(recording, span, recording.caption ?? "the recording", seek)];
     if (event && span[1] - span[0] > LONGEST_ON_ONE_TIMELINE) {
-      const close = [Math.max(event.start - CLOSE_UP_MARGIN, 0), Math.min(event.end + CLOSE_UP_MARGIN, span[1])];
+      const close = [Math.max(event.start - CLOSE_UP_MARGIN, span[0]), Math.min(event.end + CLOSE_UP_MARGIN, span[1])];
       this.timelines.unshift(new Timeline(recording, close, "around the event", seek));
     }
     $(".timelines", this.root).replaceChildren(...this.timelines.map((timeline) => timeline.root));
@@ -79,7 +82,7 @@ export class Player {
     const piece = this.recording.pieces.find(holds);
     if (!piece) {
       this.close();
-      this.tell("The video is gone, and the log kept only the seconds around its events.");
+      this.tell(this.recording.deleted ? "Retention has deleted this event's evidence." : this.recording.stream ? "Of this video stream, only the seconds around its events can be played." : "The video is gone, and the log kept only the seconds around its events.");
       return this.draw();
     }
     if (piece.url !== this.piece?.url || this.video.error) {
@@ -115,10 +118,8 @@ export class Player {
     if (this.recording) this.seek(this.time + by);
   }
 
-  /** Where a pointer is, in fractions of the picture. */
-  placeOf({ clientX, clientY }) {
-    const { left, top, width, height } = this.frame.getBoundingClientRect();
-    return [(clientX - left) / width, (clientY - top) / height].map((value) => Number(clamp(value, 0, 1).toFixed(3)));
+  placeOf(pointer) {
+    return placeOf(this.frame, pointer);
   }
 
   tell(text) {

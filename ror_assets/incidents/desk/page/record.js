@@ -1,46 +1,34 @@
-// What lies behind an event: the recording's other events, what the models said, and who changed what.
+// What lies behind an event: its parties' paths, the recording's other events, what the models said, and who changed what.
 
 import { leadsTo } from "./address.js";
-import { $, STATUSES, capital, element, named, percent, plural, seconds, stamp } from "./dom.js";
+import { $, STATUSES, element, percent, seconds, stamp } from "./dom.js";
 
-const NAMES = {
-  text: "what happened", label: "type", before: "scene before", camera_id: "camera", camera: "mount", ego: "own vehicle",
-  occurred_at: "date and time", x: "place across", y: "place down", regions: "regions to blur",
-};
 const ACTIONS = { undid: "undid a change", added: "added this event" };
 
-function worded(name, value) {
-  if (name === "parties") return value.map(named).join(", ") || "none";
-  if (name === "regions") return plural(value.length, "region");
-  if (["start", "contact", "end"].includes(name)) return seconds(value, 2);
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  return (name === "occurred_at" ? stamp(value) : value?.toString()) || "nothing";
-}
+const difference = ({ name, before, after }) =>
+  element("p", { className: "difference" }, element("small", {}, name), " ", element("del", {}, before), " → ", element("ins", {}, after));
 
-const difference = (name, before, after) =>
+export const changeItem = ({ who, action, at, differences, undone }) =>
   element(
-    "p",
-    { className: "difference" },
-    element("small", {}, capital(NAMES[name] ?? name)), " ",
-    element("del", {}, worded(name, before)), " → ", element("ins", {}, worded(name, after)),
-  );
-
-export function changeItem({ who, action, at, before, after, undone }) {
-  const names = Object.keys(before).filter((name) => name !== "listed" && (name !== "status" || action === "undid"));
-  return element(
     "li",
     { className: undone ? "faded" : "" },
     element("b", {}, who), ` ${ACTIONS[action] ?? action}${undone ? " (undone)" : ""} `, element("small", {}, stamp(at)),
-    action !== "added" && names.map((name) => difference(name, before[name], after[name])),
+    differences.map(difference),
   );
+
+function modelsSaid({ entry, accounts: { said, latest }, corrections }) {
+  const lines = [said ? `${percent(entry.confidence)} likely. ${said}` : "They missed this event, and a person added it."];
+  if (said && !latest) lines.push("The latest run does not find this event.");
+  if (latest && latest !== said) lines.push(`The latest run says: ${latest}`);
+  return [...lines.map((line) => element("p", {}, line)), ...corrections.map(difference)];
 }
 
-function modelsSaid({ entry: { said, latest, details, confidence }, corrected }) {
-  const account = (found) => `${capital(found.kind)} at ${seconds(found.contact)}. ${found.text}`;
-  const lines = [said ? `${percent(confidence)} likely. ${account(said)}` : "They missed this event, and a person added it."];
-  if (said && !latest) lines.push("The latest run does not find this event.");
-  if (latest && (!said || account(latest) !== account(said))) lines.push(`The latest run says: ${account(latest)}`);
-  return [...lines.map((line) => element("p", {}, line)), ...corrected.map((name) => difference(name, said[name], details[name]))];
+function showPaths({ entry, paths }) {
+  const [still, drawing] = $("#paths div").children;
+  still.src = `thumbnails/${entry.event_id}?large=true&at=${entry.details.contact}`;
+  drawing.src = `paths/${entry.event_id}?revision=${entry.revision}`;
+  const key = ({ name, colour }) => element("span", {}, element("i", { style: { background: colour } }), name);
+  $("#paths p").replaceChildren(...paths.map(key), element("small", {}, "As the models tracked them, from dot to arrow."));
 }
 
 export function show(recording, event) {
@@ -49,9 +37,11 @@ export function show(recording, event) {
     element("a", { ...leadsTo({ event: row.event_id }), className: row.kind }, `${seconds(row.contact)} · ${row.title} · ${STATUSES[row.status]}`);
   $("#siblings").hidden = !others.length;
   $("#siblings div").replaceChildren(...others.map(link));
+  $("#paths").hidden = !event?.paths.length || event.entry.evidence_deleted;
   $("#models").hidden = !event;
   $("#history").hidden = !event?.history.length;
   if (!event) return;
+  if (!$("#paths").hidden) showPaths(event);
   $("#models div").replaceChildren(...modelsSaid(event));
   $("#history ol").replaceChildren(...event.history.map(changeItem).reverse());
   $("#undo-here").hidden = !event.can_undo;

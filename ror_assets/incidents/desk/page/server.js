@@ -15,7 +15,7 @@ async function ask(path, init) {
   if (response.ok) return JSON.parse(body);
   const explained = response.headers.get("content-type") === "application/json";
   const message = explained ? JSON.parse(body).detail : "The desk hit a problem. Its terminal says which.";
-  throw Object.assign(new Error(message), { isStale: response.status === 409 });
+  throw Object.assign(new Error(message), { isStale: response.status === 409, isQuestion: response.status === 428 });
 }
 
 export const get = (path, query = {}) => ask(`${path}?${new URLSearchParams(query)}`);
@@ -44,9 +44,11 @@ export function latestOnly() {
 const naming = $("#naming");
 const showName = () => ($("#who").textContent = localStorage.getItem("who") ?? "Your name");
 
+/** Gives the name, once the dialog has closed. */
 export function askName() {
   $("input", naming).value = localStorage.getItem("who") ?? "";
   naming.showModal();
+  return new Promise((resolve) => naming.addEventListener("close", () => resolve(localStorage.getItem("who")), { once: true }));
 }
 
 $("form", naming).addEventListener("submit", () => {

@@ -1,0 +1,144 @@
+// The cameras: when each was last heard from, the time that went unwatched, and each one's settings and areas to ignore.
+
+import { current, go, leadsTo } from "./address.js";
+import { Areas } from "./areas.js";
+import { $, element, options, plural, say, stamp } from "./dom.js";
+import { same } from "./drafts.js";
+import { get, post } from "./server.js";
+
+const NEW = " ";
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const form = $("#camera-form");
+const fields = form.elements;
+const areas = new Areas($("#areas"), () => showUnsaved());
+/** The camera that is being edited, its settings as they were loaded, and what was typed into those that were left. */
+let name, saved;
+const left = new Map();
+
+function length(seconds) {
+  const [unit, size] = UNITS.find(([, size]) => seconds >= 2 * size) ?? UNITS.at(-1);
+  return plural(Math.max(Math.round(seconds / size), 0), unit);
+}
+
+const state = ({ watching, is_live }) =>
+  element("span", { className: `chip ${watching ? "confirmed" : is_live ? "down" : ""}` }, watching ? "Watching" : is_live ? "Not watched" : "Files only");
+
+const heard = ({ heard_at, silent_seconds }) =>
+  heard_at ? `Last heard from ${stamp(heard_at)}${silent_seconds === null ? "" : `, ${length(silent_seconds)} ago`}` : "Last heard from: not known";
+
+const gapItem = ({ start, end, seconds, reason }) =>
+  element("li", {}, element("b", {}, `${stamp(start)}, ${end ? `for ${length(seconds)}` : "until now"}`), ` ${reason}`);
+
+function cameraItem(camera) {
+  const { gaps, settings } = camera;
+  const about = [plural(camera.events, "event"), camera.is_live && plural(camera.gap_count, "gap"), settings.ignore.length && `${plural(settings.ignore.length, "area")} ignored`];
+  const link = element(
+    "a",
+    leadsTo({ camera: camera.name }),
+    element("span", { className: "marks" }, element("b", {}, camera.name), state(camera)),
+    element("small", {}, heard(camera)),
+    element("small", {}, about.filter(Boolean).join(" · ")),
+    camera.problem && element("small", { className: "problem" }, camera.problem),
+  );
+  if (camera.name !== name) return element("li", {}, link);
+  link.setAttribute("aria-current", "true");
+  $("#gaps").hidden = !camera.is_live;
+  $("#gaps ol").replaceChildren(...gaps.map(gapItem));
+  say($("#gaps p"), gaps.length ? camera.gap_count > gaps.length && `${camera.gap_count - gaps.length} earlier gaps are not shown.` : "None: all of its time has been watched.");
+  return element("li", {}, link);
+}
+
+let listed;
+export async function refresh() {
+  const cameras = await get("cameras");
+  // A link that is rebuilt loses its focus, and a click that has begun on it.
+  if (!same(listed, [cameras.map(heard), cameras.map(({ silent_seconds, ...rest }) => rest), name]) && !$("#camera-rows:active")) {
+    listed = [cameras.map(heard), cameras.map(({ silent_seconds, ...rest }) => rest), name];
+    $("#camera-rows").replaceChildren(...cameras.map(cameraItem));
+  }
+  return cameras;
+}
+
+const values = () => ({
+  source: fields.source.value.trim() || null,
+  kind: fields.kind.value,
+  time_zone: fields.time_zone.value.trim() || null,
+  threshold: fields.threshold.value === "" ? null : fields.threshold.valueAsNumber,
+  events: [...form.querySelectorAll("#looks-for :checked")].map((box) => box.value),
+  ignore: areas.polygons,
+});
+
+const changes = () => Object.fromEntries(Object.entries(values()).filter(([key, value]) => !same(value, saved[key])));
+const isEdited = () => Boolean(saved) && (Object.keys(changes()).length > 0 || (name === NEW && fields.camera_name.value !== ""));
+
+function showUnsaved() {
+  if (isEdited()) left.set(name, values());
+  else left.delete(name);
+  say($("#camera-saving span"), isEdited() && "Not saved");
+  $("#camera-discard").hidden = !isEdited();
+}
+
+function fill(settings) {
+  for (const key of ["source", "kind", "time_zone", "threshold"]) fields[key].value = settings[key] ?? "";
+  for (const box of form.querySelectorAll("#looks-for input")) box.checked = settings.events.includes(box.value);
+  areas.show(settings.ignore);
+}
+
+export async function load({ situations } = {}) {
+  if (!$("#looks-for input") && situations) {
+    const box = ({ name: value, heading }) => element("label", { className: "tick" }, element("input", { type: "checkbox", value }), heading);
+    $("#looks-for").append(...situations.filter(({ has_rule }) => has_rule).map(box));
+    $("#zones").append(...options(Intl.supportedValuesOf("timeZone")));
+  }
+  const isSame = name === current().camera;
+  name = current().camera;
+  const cameras = await refresh();
+  if (isSame && saved) return;
+  const camera = cameras.find((one) => one.name === name);
+  saved = null;
+  form.hidden = !camera && name !== NEW;
+  $("main#cameras").classList.toggle("editing", !form.hidden);
+  if (form.hidden) return;
+  $("h1", form).textContent = camera?.name ?? "A new camera";
+  fields.camera_name.parentElement.hidden = Boolean(camera);
+  $("#camera-events").hidden = $("#areas").hidden = !camera;
+  if (!camera) $("#gaps").hidden = true;
+  Object.assign($("#camera-events"), leadsTo({ view: "", camera: "", camera_id: name, status: "all" }));
+  say($("#camera-problem"), "");
+  if (camera) areas.open(`cameras/still?${new URLSearchParams({ name })}`);
+  fill(camera?.settings ?? { kind: "auto", events: [], ignore: [] });
+  saved = values();
+  fill(left.get(name) ?? saved);
+  showUnsaved();
+}
+
+form.addEventListener("input", showUnsaved);
+form.addEventListener("submit", async (submit) => {
+  submit.preventDefault();
+  areas.finish();
+  const [edited, sent] = [name, values()];
+  const asked = { name: edited === NEW ? fields.camera_name.value.trim() : edited, is_new: edited === NEW, changes: changes(), was: saved };
+  try {
+    await post("cameras", asked);
+  } catch (error) {
+    return say($("#camera-problem"), error.message);
+  }
+  left.delete(edited);
+  if (name !== edited) return;
+  say($("#camera-problem"), "");
+  saved = sent;
+  fields.camera_name.value = "";
+  showUnsaved();
+  if (!isEdited()) say($("#camera-saving span"), "Saved in ror.yaml");
+  if (edited === NEW) go({ camera: asked.name }, { replace: true });
+  else await refresh();
+});
+$("#camera-discard").addEventListener("click", () => {
+  left.delete(name);
+  saved = null;
+  fields.camera_name.value = "";
+  load();
+});
+$("#add-camera").addEventListener("click", () => go({ camera: NEW }));
+$("#camera-back").addEventListener("click", () => go({ camera: "" }));
+addEventListener("beforeunload", (leaving) => left.size && leaving.preventDefault());
