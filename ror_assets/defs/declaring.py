@@ -26,7 +26,7 @@ SHARDED_TAG = "ror/sharded"
 ON_REQUEST = {"ror/on_request": "true"}
 """The `tags` of an asset that a bare `ror run` leaves out."""
 SWITCHED_OFF = "switched off"
-_WATCHER = "ror_assets.perception.watcher"
+_WATCHER = "ror_assets.perception.clips"
 
 
 def version(project: Project, *settings: object) -> str:

@@ -16,7 +16,6 @@ from ror_assets.defs.lineage.graph import Graph
 from ror_assets.defs.lineage.stamps import Stamp, is_intact, read_stamp
 from ror_assets.errors import RorError
 from ror_assets.files import seed_for
-from ror_assets.perception.score import SHIPPED, EventScore
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.model import ModelSettings
@@ -39,8 +38,8 @@ from ror_assets.vlm.reply_store import StoredModel
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ror_assets.perception.clips import ClipWatcher
     from ror_assets.perception.networks.eyes import Eyes
-    from ror_assets.perception.watcher import Watcher
 
 Record = TypeVar("Record")
 
@@ -207,12 +206,12 @@ class Models(dg.ConfigurableResource):
         return train_adapter(lessons, validation, model, settings, project.stores, folder, project.recipe.seed)
 
     @contextmanager
-    def watcher(self, settings: PerceptionSettings, score: EventScore = SHIPPED) -> Iterator["Watcher"]:
-        from ror_assets.perception.watcher import Watcher
+    def watcher(self, settings: PerceptionSettings) -> Iterator["ClipWatcher"]:
+        from ror_assets.perception.clips import ClipWatcher
 
         eyes = self.eyes(settings)
-        yield Watcher(settings, self.project.stores, eyes, score)
-        self._counts.update({"looks at frames": eyes.asked, "stored looks used": eyes.reused})
+        yield (watcher := ClipWatcher(settings, self.project.stores, eyes))
+        self._counts.update({"looks at frames": eyes.asked, "stored clips used": watcher.reused})
 
     def eyes(self, settings: PerceptionSettings) -> "Eyes":
         from ror_assets.perception.networks.eyes import Eyes

@@ -10,8 +10,7 @@ import dagster as dg
 
 from ror_assets.defs.resources import Mlflow, Models
 from ror_assets.defs.training.views import Trained
-from ror_assets.perception.score import SHIPPED, EventScore
-from ror_assets.perception.watcher import Watcher
+from ror_assets.perception.clips import ClipWatcher
 from ror_assets.preflight.planning.demand import Demand, EncoderDemand
 from ror_assets.preflight.planning.encoders import StandInReader, StandInScorer
 from ror_assets.preflight.planning.stand_ins import STEPS_TO_LEARN_FORM, StandIn, stand_in_adapter
@@ -90,10 +89,10 @@ class StandInModels(Models):
         return StandInReader(self._record, settings, self.recording.read)
 
     @contextmanager
-    def watcher(self, settings: PerceptionSettings, score: EventScore = SHIPPED) -> Iterator[Watcher]:
+    def watcher(self, settings: PerceptionSettings) -> Iterator[ClipWatcher]:
         stores = self.recording.scratch
         eyes = StandInEyes(self._record, settings.matcher, settings.detector, stores)
-        yield StandInWatcher(settings, stores, eyes, score)
+        yield StandInWatcher(settings, stores, eyes)
 
     def _record(self, *fields: Any, **named: Any) -> EncoderDemand:
         self.recording.demands.append(demand := EncoderDemand(_running(), *fields, **named))

@@ -1,5 +1,6 @@
 """The one account of what happened, in plain words. Reports and facts are both made from it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,8 @@ COLLISION_TYPES: dict[CollisionType, str] = {
 _BEFORE = {"straight": "was going straight", "turning": "was turning", "stopped": "was standing still"}
 _AFTER = {"rests": "comes to rest", "drives on": "drives on"}
 _PLURALS = {"lorry": "lorries", "bus": "buses"}
-_AROUND_AN_ACCIDENT = 2.0
+_AROUND_AN_ACCIDENT, _AT_AN_ACCIDENT = 2.0, 0.4
+"""Seconds, and a share of the frame."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,13 @@ def notable(occurrences: Sequence[Occurrence], threshold: float) -> list[Occurre
     """Those that are sure enough. A hazard that leads into an accident is part of that."""
     likely = [one for one in occurrences if one.confidence >= threshold]
     accidents = [one for one in likely if is_accident(one)]
-
-    def leads_into(hazard: Occurrence, accident: Occurrence) -> bool:
-        return hazard.stream == accident.stream and abs(hazard.at - accident.at) <= _AROUND_AN_ACCIDENT
-
     return [one for one in likely if is_accident(one) or not any(leads_into(one, other) for other in accidents)]
+
+
+def leads_into(hazard: Occurrence, accident: Occurrence) -> bool:
+    apart = math.dist((hazard.spot.x, hazard.spot.y), (accident.spot.x, accident.spot.y))
+    is_there = hazard.ego or apart <= _AT_AN_ACCIDENT
+    return hazard.stream == accident.stream and is_there and abs(hazard.at - accident.at) <= _AROUND_AN_ACCIDENT
 
 
 def event_text(group: Sequence[Occurrence]) -> str:

@@ -114,6 +114,7 @@ def _event_facts(seen: Seen, one: Occurrence) -> Iterator[Fact]:
         parties=one.parties,
         collision_type=one.collision_type,
         blocked=one.blocked,
+        courses=one.courses,
         all_parties=value == "single" or (topic == "collision" and len(one.parties) + one.ego > 1),
         **shared,
     )

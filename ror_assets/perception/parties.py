@@ -1,108 +1,219 @@
-"""Who took part: the road users at a place, with their kind, their colour and the side they came from."""
+"""Who took part in a collision, how they met, and what became of them. What is not sure is left out.
+
+Times are seconds from the contact, and paces are a road user's own sizes a second.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
-from scipy.special import softmax
+import numpy as np
+from numpy.typing import NDArray
 
-from ror_assets.perception.networks.eyes import Eyes, Look
-from ror_assets.perception.pictures import Vectors, square_around
-from ror_assets.perception.records import Box, Kind, Party, Spot, Track
-from ror_assets.perception.scene.tracks import VEHICLES
-from ror_assets.video.records import Video
+from ror_assets.perception.networks.protocols import LIKELY
+from ror_assets.perception.pictures import cropped, square_around
+from ror_assets.perception.records import Box, CollisionType, Occurrence, Party, Spot
+from ror_assets.perception.scene.appearance import party_of
+from ror_assets.perception.scene.bodies import Body, between, bodies_in, stirs
+from ror_assets.perception.scene.tracks import VEHICLES, overlap
 
-_COLOURS = ("white", "black", "grey", "red", "blue", "green", "yellow", "orange")
-_PAINTED = tuple(f"a {colour} vehicle." for colour in _COLOURS)
-_BODIES: dict[str, Kind] = {
-    **dict.fromkeys(("a car", "a saloon car", "a hatchback", "an suv", "a van", "a pickup"), "car"),
-    **dict.fromkeys(("a box truck", "a dump truck", "a tanker truck", "a heavy lorry"), "lorry"),
-    **dict.fromkeys(("a bus", "a minibus"), "bus"),
-}
-_SHAPED = tuple(f"a photo of {body}." for body in _BODIES)
-# At 112 pixels the model misnames half of the colours, and cannot tell a lorry from a car.
-_SIZE = 176
-# A neighbour's paint misleads, while the kind shows in the surroundings: a detector may box a lorry's cab alone.
-_FOR_COLOUR, _FOR_KIND = 1.1, 1.5
-_SURE_OF_COLOUR, _SURE_OF_PERSON = 0.5, 0.75
-_TOUCHING = 0.05
+if TYPE_CHECKING:
+    from ror_assets.perception.scene.scene import Scene
 
 
-def described(video: Video, tracks: Sequence[Track], eyes: Eyes) -> list[Track]:
-    """With each vehicle's colour, and a second opinion on its kind: detectors mix up cars and lorries."""
-    vehicles = [one for one in tracks if one.kind in VEHICLES]
-    if not vehicles:
-        return list(tracks)
-    aspect = video.width / video.height
-    largest = [max(one.detections, key=lambda sighting: sighting.box.area) for one in vehicles]
+@dataclass(frozen=True)
+class Thresholds:
+    looks: tuple[float, ...] = (-0.25, -0.6)
+    size: int = 384
+    zoom: float = 1.7
+    least_crop: float = 0.5
+    followed: tuple[float, float] = (-2.0, 4.0)
+    before: tuple[float, float] = (-0.6, -0.1)
+    earlier: tuple[float, float] = (-1.9, -1.2)
+    after: tuple[float, float] = (0.1, 0.7)
+    touches: tuple[float, ...] = (-0.2, 0.0, 0.2)
+    at_the_spot: float = 0.6
+    touching: float = 0.2
+    clear: float = 0.8
+    """Gaps, in a road user's own sizes."""
+    twins: float = 0.5
+    moving: float = 0.3
+    riding: float = 4
+    closing: float = 0.4
+    shoved: float = 0.25
+    knocked: float = 0.3
+    """The share of its speed by which a party's velocity changes."""
+    foreshortening: float = 1.8
+    """A camera on a pole sees distances down the picture shortened about so much."""
+    alike: float = 25
+    across: tuple[float, float] = (45, 135)
+    opposed: float = 155
+    straight: float = 12
+    turning: float = 35
+    """Degrees."""
+    in_line: float = 0.8
+    abreast: float = 0.4
+    """Cosines, between their course and the line from one to the other."""
+    least_aftermath: float = 2.5
+    standing_share: float = 0.25
+    passes: float = 3
+    """So many road users have driven where a wreck blocks the way."""
 
-    def read(sentences: tuple[str, ...], zoom: float) -> Vectors:
-        looks = [Look(one.time, _SIZE, _around(one.box, zoom, aspect)) for one in largest]
-        return softmax(eyes.likeness(eyes.embed(video, looks), sentences), 1)
 
-    better = {}
-    for one, colour, body in zip(vehicles, read(_PAINTED, _FOR_COLOUR), read(_SHAPED, _FOR_KIND), strict=True):
-        chances = {kind: float(body[[kind == its for its in _BODIES.values()]].sum()) for kind in VEHICLES}
-        kind = max(VEHICLES, key=lambda kind: chances[kind] + 0.35 * (kind == one.kind) + 0.15 * (kind == "car"))
-        better[one] = replace(
-            one, kind=kind, colour=_COLOURS[colour.argmax()] if colour.max() > _SURE_OF_COLOUR else None
-        )
-    return [better.get(one, one) for one in tracks]
+PARTIES = Thresholds()
 
 
-def _around(box: Box, zoom: float, aspect: float) -> Box:
-    return square_around(box.x, box.y, zoom * max(box.width * aspect**0.5, box.height / aspect**0.5), aspect)
+def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: bool) -> Occurrence:
+    """`side` is the size of what was hit, and `two_meet` whether motion alone shows two things running together."""
+    at, spot = collision.at, collision.spot
+    crop = square_around(spot.x, spot.y, max(PARTIES.least_crop, PARTIES.zoom * side), scene.aspect)
+    bodies = bodies_in(scene, crop, PARTIES.size, _from(at, PARTIES.looks), *_from(at, PARTIES.followed))
+    took_part = _took_part(scene, bodies, at, spot, two_meet)
+    named = [(body, party) for body in took_part if (party := described(scene, body, at))]
+    scene.journal.note(*(body.track() for body, _ in named))
+    parties = tuple(
+        replace(party, manoeuvre=_manoeuvre(scene, body, at), after=_after(scene, body, at)) for body, party in named
+    )
+    kind: CollisionType | None = None
+    if len(named) == 2:
+        touching = between(*(body.box(at) for body in took_part))
+        spot = Spot(round((spot.x + touching.x) / 2, 3), round((spot.y + touching.y) / 2, 3))
+        kind = None if any(party.kind in ("pedestrian", "animal") for party in parties) else _type(*took_part, at=at)
+    elif len(named) == len(took_part) == 1 and not two_meet and _is_alone(took_part[0], bodies, at):
+        kind = "single"
+    resting = (
+        body.box(at + PARTIES.followed[1])
+        for (body, _), party in zip(named, parties, strict=True)
+        if party.after == "rests"
+    )
+    return replace(
+        collision,
+        spot=spot,
+        parties=parties,
+        collision_type=kind,
+        blocked=any(scene.memory.traffic(box) >= PARTIES.passes for box in resting) or None,
+        courses=tuple(body.course(at + PARTIES.followed[0], collision.end) for body, _ in named),
+    )
 
 
-def nearest_two(tracks: Sequence[Track], time: float, spot: Spot) -> list[Track]:
-    """The road user at the spot, and the one that it touches."""
-    point = Box(spot.x, spot.y, spot.x, spot.y)
-    there = [one for one in tracks if one.path[0].time - 0.4 < time < one.path[-1].time + 0.4]
-    # Detectors see people in dust and debris, and "a pedestrian was hit" is a grave thing to say wrongly.
-    there = [one for one in there if one.kind not in ("pedestrian", "cyclist") or one.score >= _SURE_OF_PERSON]
+def described(scene: "Scene", body: Body, at: float) -> Party | None:
+    """Its kind, its colour and the side of the picture that it came from."""
+    time, found = max(body.detections, key=lambda one: one[1].score)
+    right, down = body.velocity(*_from(at, PARTIES.before)).tolist()
+    party = party_of(scene, time, found, math.hypot(right, down) / max(found.box.height, 1e-3))
+    if party is None or body.pace(*_from(at, PARTIES.before)) < PARTIES.moving:
+        return party
+    across, along = "left" if right > 0 else "right", "top" if down > 0 else "bottom"
+    return replace(party, origin=across if abs(right) > abs(down) else along)
 
-    def remoteness(one: Track) -> float:
-        box = one.at(time).box
-        # Of two that are equally near, the one that was moving is the likelier.
-        return gap(box, point) + 0.2 * math.dist((box.x, box.y), (spot.x, spot.y)) + (origin(one) is None) * 0.03
 
-    ranked = sorted(there, key=remoteness)
-    if not ranked or gap(ranked[0].at(time).box, point) > 2 * _TOUCHING:
+def _from(at: float, times: Sequence[float]) -> tuple[float, ...]:
+    return tuple(at + time for time in times)
+
+
+def _took_part(scene: "Scene", bodies: Sequence[Body], at: float, spot: Spot, two_meet: bool) -> list[Body]:
+    """The road user that moved at the spot, and the one that it ran together with."""
+    point, before = Box(spot.x, spot.y, spot.x, spot.y), _from(at, PARTIES.before)
+    bodies = [one for one in bodies if one.detection.kind in VEHICLES or one.detection.score >= LIKELY]
+
+    def remoteness(body: Body) -> float:
+        centre = math.dist(body.place(at), (spot.x * scene.aspect, spot.y))
+        return body.gap(point, at) + centre / 5 + (1 - body.detection.score) * body.size / 2
+
+    def moves(body: Body) -> bool:
+        if body.detection.kind == "pedestrian":
+            return body.pace(*before) > PARTIES.riding
+        return body.pace(*before) > PARTIES.moving or stirs(scene, body.box(at), before[1])
+
+    there = [one for one in bodies if one.gap(point, at) <= PARTIES.at_the_spot * one.size and moves(one)]
+    if not (first := min(there, key=remoteness, default=None)):
         return []
-    first = ranked[0]
-    touching = [one for one in ranked[1:] if gap(one.at(time).box, first.at(time).box) < _TOUCHING]
-    return [first, *[one for one in touching if not _twins(first, one, time)][:1]]
+    others = (one for one in bodies if one is not first and _meet(first, one, at, two_meet))
+    return [first, *sorted(others, key=remoteness)[:1]]
 
 
-def _twins(one: Track, other: Track, time: float) -> bool:
-    """Two tracks of one vehicle, as when its box changed too much between two looks to be matched."""
-    first, second = one.at(time).box, other.at(time).box
-    shared = first.shared_area(second)
-    return {one.kind, other.kind} <= set(VEHICLES) and shared > 0.5 * (first.area + second.area - shared)
+def _gap(one: Body, other: Body, at: float) -> float:
+    return min(one.gap(other.box(time), time) for time in _from(at, PARTIES.touches)) / max(one.size, other.size)
 
 
-def gap(one: Box, other: Box) -> float:
-    across = max(0, one.left - other.right, other.left - one.right)
-    return math.hypot(across, max(0, one.top - other.bottom, other.top - one.bottom))
+def _are_twins(one: Body, other: Body) -> bool:
+    """Two boxes of one road user, such as a lorry and its cab, or a car and its driver."""
+    time, found = other.detections[0]
+    box = one.box(time)
+    inside = box.shared_area(found.box) / max(min(box.area, found.box.area), 1e-9)
+    return overlap(box, found.box) > PARTIES.twins or inside > (1 + PARTIES.twins) / 2
 
 
-def between(one: Box, other: Box) -> Spot:
-    """The middle of what two boxes share, or of the gap between them."""
-    x = (max(one.left, other.left) + min(one.right, other.right)) / 2
-    y = (max(one.top, other.top) + min(one.bottom, other.bottom)) / 2
-    return Spot(round(min(max(x, 0), 1), 3), round(min(max(y, 0), 1), 3))
+def _meet(first: Body, other: Body, at: float, two_meet: bool) -> bool:
+    """They close in and touch, and the other shows it: being near in the picture is not enough."""
+    if _gap(first, other, at) > PARTIES.touching or _are_twins(first, other):
+        return False
+    before, after = _from(at, PARTIES.before), _from(at, PARTIES.after)
+    apart = other.place(before[0]) - first.place(before[0])
+    closing = (first.velocity(*before) - other.velocity(*before)) @ apart / (math.hypot(*apart) + 1e-9)
+    change = math.hypot(*(other.velocity(*after) - other.velocity(*before))) / other.size
+    is_knocked = change > max(PARTIES.shoved, PARTIES.knocked * other.pace(*before))
+    is_moving = other.pace(*before) > PARTIES.moving and other.detection.kind != "pedestrian"
+    closes_in = closing / min(first.size, other.size) > PARTIES.closing
+    return bool((closes_in and is_knocked) or (two_meet and is_moving and (closes_in or is_knocked)))
 
 
-def origin(track: Track) -> str | None:
-    """The side of the picture that it came from, with the camera's turning taken out. None if it hardly moved."""
-    first, last = track.path[0], track.path[-1]
-    right, down = last.box.x - last.heading - first.box.x + first.heading, last.box.y - first.box.y
-    if math.hypot(right, down) < 0.15 * max(first.box.width, first.box.height):
+def _is_alone(body: Body, bodies: Sequence[Body], at: float) -> bool:
+    others = (one for one in bodies if one is not body and one.detection.kind != "pedestrian")
+    apart = all(_are_twins(body, one) or _gap(body, one, at) > PARTIES.clear for one in others)
+    return apart and body.detection.kind in (*VEHICLES, "motorcycle")
+
+
+def _on_the_road(vector: NDArray) -> NDArray:
+    """Its direction as seen from above."""
+    vector = vector * (1, PARTIES.foreshortening)
+    return vector / (math.hypot(*vector) + 1e-9)
+
+
+def _degrees(one: NDArray, other: NDArray) -> float:
+    return math.degrees(math.acos(np.clip(_on_the_road(one) @ _on_the_road(other), -1, 1)))
+
+
+def _type(*two: Body, at: float) -> CollisionType | None:
+    before = _from(at, PARTIES.before)
+    slower, faster = sorted(two, key=lambda body: body.pace(*before))
+    if faster.pace(*before) < PARTIES.moving:
         return None
-    if abs(right) > abs(down):
-        return "left" if right > 0 else "right"
-    return "top" if down > 0 else "bottom"
+    course = faster.velocity(*before)
+    in_line = abs(_on_the_road(course) @ _on_the_road(slower.place(before[1]) - faster.place(before[1])))
+    # Nothing shows which way one that stands is facing.
+    if slower.pace(*before) < PARTIES.moving:
+        return None
+    angle = _degrees(course, slower.velocity(*before))
+    if PARTIES.across[0] <= angle <= PARTIES.across[1]:
+        return "side"
+    if PARTIES.alike < angle < PARTIES.opposed:
+        return None
+    if in_line >= PARTIES.in_line:
+        return "rear-end" if angle <= PARTIES.alike else "head-on"
+    return "sideswipe" if in_line <= PARTIES.abreast else None
 
 
-def party(track: Track) -> Party:
-    return Party(track.kind, track.colour, origin(track))
+def _manoeuvre(scene: "Scene", body: Body, at: float) -> Literal["straight", "turning", "stopped"] | None:
+    earlier, before = _from(at, PARTIES.earlier), _from(at, PARTIES.before)
+    if earlier[0] < scene.start - PARTIES.touches[-1] or body.detection.kind == "pedestrian":
+        return None
+    if min(body.pace(*earlier), body.pace(*before)) < PARTIES.moving:
+        is_still = not any(stirs(scene, body.box(before[0]), time) for time in (earlier[1], before[0]))
+        return "stopped" if is_still and body.pace(earlier[1], before[1]) < PARTIES.moving / 3 else None
+    turn = _degrees(body.velocity(*earlier), body.velocity(*before))
+    return "straight" if turn <= PARTIES.straight else "turning" if PARTIES.turning <= turn <= 90 else None
+
+
+def _after(scene: "Scene", body: Body, at: float) -> Literal["rests", "drives on"] | None:
+    end = min(at + PARTIES.followed[1], scene.time)
+    box = body.box(end)
+    if end - at < PARTIES.least_aftermath or not 0 < min(box.x, box.y) <= max(box.x, box.y) < 1:
+        return None
+    stands = cropped(scene.impacts.changes.standing(at, end), box).mean() >= PARTIES.standing_share
+    last, earlier = body.pace(end - 1, end), body.pace(end - 2, end - 1)
+    if stands and last < PARTIES.moving / 2:
+        return "rests"
+    # A wreck that still rolls is slowing down.
+    return "drives on" if not stands and last >= max(2 * PARTIES.moving, earlier) and earlier > PARTIES.moving else None

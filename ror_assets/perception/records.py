@@ -129,15 +129,9 @@ class Impact:
     """Where the courses of what moved near the spot were about to meet."""
     path: tuple[Spot, ...]
     """Where the thing went next, in steps of 0.3 s."""
+    side: float
+    """Of a square that holds it and some road, as a share of the side of a square as large as the frame."""
     cues: tuple[Cue, ...]
-
-
-@dataclass(frozen=True)
-class Braking:
-    """Something lost most of its speed within a second, while something else crossed ahead of it."""
-
-    time: float
-    spot: Spot
 
 
 @dataclass(frozen=True)
@@ -155,26 +149,6 @@ class Manoeuvre:
     name: str
     start: float
     end: float
-
-
-@dataclass(frozen=True)
-class Motion:
-    """All that one pass over a video gives, with no model."""
-
-    cuts: tuple[float, ...]
-    travelling: float
-    """The share of the time in which the scenery parts to both sides, as it does when driving into it."""
-    manoeuvres: tuple[Manoeuvre, ...]
-    jolts: tuple[Jolt, ...]
-    impacts: tuple[Impact, ...]
-    brakings: tuple[Braking, ...]
-    lively: tuple[int, ...]
-    """The whole seconds in which anything moves."""
-
-    def shot(self, time: float, duration: float) -> tuple[float, float]:
-        """The first and last time of the shot that holds this time. The last stays clear of the next shot's frames."""
-        start = max((cut for cut in self.cuts if cut <= time), default=0.0)
-        return start, min((max(time, cut - 0.2) for cut in self.cuts if cut > time), default=duration)
 
 
 @dataclass(frozen=True)
@@ -331,3 +305,5 @@ class Fact:
     blocked: bool | None = None
     all_parties: bool = False
     """Nobody but `parties`, and the camera car where the value is `ego`, took part."""
+    courses: tuple[Course, ...] = ()
+    """Of an event: where each party was, or none."""

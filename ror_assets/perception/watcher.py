@@ -1,249 +1,124 @@
-"""Puts perception together. Motion goes first and costs little, and the models look only where it points."""
+"""Takes a camera's frames in order, and gives its events as they settle, in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import astuple, replace
-from pathlib import Path
-from typing import Any, TypeVar
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from pydantic import TypeAdapter
 
-from ror_assets.errors import RorError
-from ror_assets.files import digest, write_bytes
-from ror_assets.perception.moments import contact_time, driving_moments, standing_moments
-from ror_assets.perception.networks.eyes import Eyes, Look
-from ror_assets.perception.parties import between, described, nearest_two, party
-from ror_assets.perception.pictures import square_around
-from ror_assets.perception.records import (
-    FEWEST_FRAMES,
-    Box,
-    Camera,
-    Condition,
-    Impact,
-    Moment,
-    Motion,
-    Occurrence,
-    Seen,
-    Spot,
-    Track,
-)
-from ror_assets.perception.rules import near_misses
-from ror_assets.perception.rules.collisions import COLLIDE, PERSON_HIT, UNTOLD, crashes, cue_of
-from ror_assets.perception.rules.ego_collisions import HITS, IS_HIT
-from ror_assets.perception.rules.path import in_the_way
-from ror_assets.perception.scene.conditions import guess_camera, read_scene
-from ror_assets.perception.scene.motion import measure_motion
-from ror_assets.perception.scene.points import follow, grey_frames
-from ror_assets.perception.scene.tracks import track
-from ror_assets.perception.score import SHIPPED, EventScore
-from ror_assets.progress import meter
-from ror_assets.project.settings.perception import PerceptionSettings
-from ror_assets.project.stores import Stores
-from ror_assets.video.catalogue import normal
-from ror_assets.video.content import VideoChangedError
-from ror_assets.video.records import Unreadable, Video
+from ror_assets.perception.account import is_accident
+from ror_assets.perception.camera import CameraSetup
+from ror_assets.perception.journal import Journal
+from ror_assets.perception.networks.eyes import Eyes
+from ror_assets.perception.part_watcher import PartWatcher
+from ror_assets.perception.pictures import Image, cropped, resized
+from ror_assets.perception.records import Box, Frame, Occurrence
+from ror_assets.perception.scene.memory import Memory
+from ror_assets.perception.scene.points import tick
+from ror_assets.perception.sources.parts import find_parts, occurrence_within
+from ror_assets.perception.thresholds import WATCHING
 
-Stored = TypeVar("Stored")
-
-MOTION_VERSION = 1
-"""Raise this when a change to `points`, `trails`, `camera`, `impacts`, `motion` or `tracks` changes their results."""
-_ROAD_AHEAD = Box(0.2, 0.35, 0.8, 0.8)
-_WHOLE_SIZE, _CROP_SIZE = 480, 400
-_NEAR_ENOUGH = 0.25
-_CROP, _WIDE_CROP = 0.65, 0.9
+_LATEST = 32
 
 
-class _DamagedVideoError(RorError):
-    pass
+@dataclass(frozen=True)
+class Part:
+    box: Box
+    watcher: PartWatcher
+    journal: Journal
 
 
 class Watcher:
-    def __init__(self, settings: PerceptionSettings, stores: Stores, eyes: Eyes, score: EventScore = SHIPPED) -> None:
-        self._settings, self._stores, self._eyes, self._score = settings, stores, eyes, score
+    """`memory` is what was learnt of the camera before, and goes on learning.
 
-    def watch_all(
-        self, videos: Sequence[Video], cameras: Mapping[Path, Camera] | None = None
-    ) -> Iterator[Seen | Unreadable]:
-        """A video that cannot be read to its end stops no other. A model that cannot be loaded stops all.
+    Without `boxes`, the parts of the frame are found in its first seconds. With `keep`, each part's journal holds all
+    else that is measured, and so grows.
+    """
 
-        `cameras` says what filmed the videos at or under some paths.
-        """
-        with meter("Seconds of video watched", sum(video.duration for video in videos)) as advance:
-            for video in videos:
-                try:
-                    yield self.watch(video, _camera_at(video.path, cameras or {}), advance)
-                except (_DamagedVideoError, VideoChangedError) as error:
-                    yield Unreadable(video.video_id, str(error))
+    def __init__(
+        self,
+        camera: CameraSetup,
+        eyes: Eyes,
+        memory: Memory | None = None,
+        *,
+        detect_every: float = 1.0,
+        boxes: Sequence[Box] | None = None,
+        keep: bool = False,
+    ) -> None:
+        self.camera, self.memory = camera, memory or Memory()
+        self.parts: list[Part] = []
+        self._eyes, self._detect_every, self._keep, self._boxes = eyes, detect_every, keep, boxes
+        self._held: list[Frame] = []
+        self._last: Frame | None = None
+        self._latest: deque[tuple[Box, Occurrence]] = deque(maxlen=_LATEST)
 
-    def watch(
-        self, video: Video, camera: Camera | None = None, advance: Callable[[float], object] = lambda seconds: None
-    ) -> Seen:
-        """`advance` is given amounts of progress that add up to the video's duration."""
-        done = 0.0
+    def wants(self, time: float) -> bool:
+        """False for a frame that would be dropped, which then need not be converted."""
+        if self._last is None:
+            return True
+        if not self.parts:
+            return tick(time) > tick(self._last.time)
+        return time > self._last.time and any(part.watcher.wants(time) for part in self.parts)
 
-        def reached(share: float) -> None:
-            nonlocal done
-            advance((share - done) * video.duration)
-            done = share
+    def feed(self, frame: Frame) -> list[Occurrence]:
+        if not self.wants(frame.time):
+            return []
+        last, found = self._last or frame, []
+        is_resized = frame.image.shape != last.image.shape
+        if is_resized or frame.time - last.time > WATCHING.longest_gap:
+            found += self.finish()
+        if is_resized and self._boxes is None:
+            self.parts = []
+        self._last = frame
+        self._held.append(frame)
+        if self.parts or self._boxes or frame.time - self._held[0].time >= WATCHING.layout_seconds:
+            found += self._release()
+        return found
 
-        def read() -> Motion:
-            try:
-                return measure_motion(video, lambda time: reached(0.5 * time / video.duration))
-            except RorError as error:
-                raise _DamagedVideoError(str(error)) from error
+    def finish(self) -> list[Occurrence]:
+        """What is left at the end of a source, or when its connection is lost. Feeding may go on afterwards."""
+        found = self._release()
+        return found + [one for part in self.parts for one in self._wanted(part.watcher.finish(), part.box)]
 
-        motion = self._stored(Motion, (video.digest,), read)
-        camera, sure = (camera, 1.0) if camera else self._camera(video, motion)
-        conditions = (
-            Condition("camera", camera, 0, video.duration, sure),
-            *read_scene(video, motion.travelling, self._eyes),
-        )
-        if camera == "fixed":
-            tracks: list[Track] = []
-            moments = standing_moments(video, camera, motion, motion.impacts, self._eyes, self._score)
-        else:
-            tracks = self._tracks(video, self._ride_looks(video, motion), 0, video.duration)
-            moments = standing_moments(video, camera, motion, _while_stopped(motion), self._eyes, self._score)
-            moments += driving_moments(video, motion, tracks, self._eyes, self._score)
-        reached(0.8)
-        found = [self._collision(video, motion, crash, tracks) for crash in crashes(moments, motion.cuts)]
-        if camera == "fixed":
-            found += self._near_misses(video, motion, [one for one, _ in found])
-            tracks = [one for _, around in found for one in around]
-        occurrences = [one for one, _ in found] + (
-            list(_ride_hazards(video, motion, tracks)) if camera == "moving" else []
-        )
-        moves = tuple(Condition("ego", one.name, one.start, one.end, 0.9) for one in motion.manoeuvres)
-        occurrences = [replace(one, camera=camera, conditions=(*conditions, *moves)) for one in occurrences]
-        reached(1)
-        return Seen(
-            video.video_id,
-            video.duration,
-            camera,
-            motion.cuts,
-            conditions,
-            motion.manoeuvres if camera == "moving" else (),
-            tuple(tracks),
-            tuple(sorted(moments, key=lambda one: one.time)),
-            tuple(sorted(occurrences, key=lambda one: one.at)),
-            too_few_frames=video.frame_count < 0.95 * FEWEST_FRAMES * video.duration,
-        )
-
-    def _camera(self, video: Video, motion: Motion) -> tuple[Camera, float]:
-        given = self._settings.camera
-        return guess_camera(video, motion.travelling, self._eyes) if given == "auto" else (given, 1.0)
-
-    def _ride_looks(self, video: Video, motion: Motion) -> list[Look]:
-        """Far pedestrians are too small for the detector, so every other look is a close one at the road ahead."""
-        every, lively = self._settings.detect_every, set(motion.lively)
-        looks = [
-            Look(time, 420, _ROAD_AHEAD) if number % 2 else Look(time, _WHOLE_SIZE)
-            for number, time in enumerate(np.arange(every / 4, video.duration, every / 2).tolist())
+    def _release(self) -> list[Occurrence]:
+        held, self._held = self._held, []
+        if held and not self.parts:
+            boxes = self._boxes or find_parts([held[row].image for row in (0, len(held) // 2, -1)])
+            self.parts = list(map(self._part, boxes))
+        return [
+            one
+            for frame in held
+            for part in self.parts
+            for one in self._wanted(part.watcher.feed(frame.time, _picture(frame.image, part.box)), part.box)
         ]
-        return [look for look in looks if int(look.time) in lively]
 
-    def _tracks_around(
-        self, video: Video, spot: Spot, times: Sequence[float], start: float, end: float, side: float = _CROP
-    ) -> list[Track]:
-        box = square_around(spot.x, spot.y, side, video.width / video.height)
-        looks = [Look(time, _CROP_SIZE, box) for time in sorted({min(max(time, start, 0), end) for time in times})]
-        return self._tracks(video, looks, start, end)
+    def _part(self, box: Box) -> Part:
+        journal = Journal(self._keep)
+        return Part(box, PartWatcher(self.camera.kind, self._eyes, self.memory, journal, self._detect_every), journal)
 
-    def _tracks(self, video: Video, looks: Sequence[Look], start: float, end: float) -> list[Track]:
-        def make() -> list[Track]:
-            found = [
-                (
-                    look.time,
-                    [one for one in detections if not (look.box == _ROAD_AHEAD and _cut_off(one.box, look.box))],
-                )
-                for look, detections in zip(looks, self._eyes.detect(video, looks), strict=True)
-            ]
-            return list(track(follow(grey_frames(video, start, end)), found))
+    def _wanted(self, found: Iterable[Occurrence], box: Box) -> Iterable[Occurrence]:
+        for one in (occurrence_within(one, box) for one in found):
+            if one.confidence >= self.camera.threshold and self.camera.wants(one) and not self._repeats(one, box):
+                self._latest.append((box, one))
+                yield one
 
-        key = (video.digest, self._eyes.identity("detector"), [astuple(look) for look in looks], start, end)
-        return self._stored(list[Track], key, make)
-
-    def _collision(
-        self, video: Video, motion: Motion, crash: Sequence[Moment], tracks: Sequence[Track]
-    ) -> tuple[Occurrence, list[Track]]:
-        first, surest = crash[0], max(crash, key=lambda one: one.risk)
-        start, end = motion.shot(first.time, video.duration)
-        spot, at = Spot(first.x, first.y), contact_time(video, motion, first, self._eyes)
-        ego = cue_of(surest, "touch") > min(1, cue_of(surest, "wreck ahead"))
-        spot = next((one.meeting for one in motion.impacts if (one.time, one.spot) == (first.time, spot)), spot)
-        if first.camera == "fixed":
-            times = (at - 0.6, at - 0.2)
-            tracks = self._tracks_around(video, spot, times, max(start, times[0]), min(end, at + 0.1))
-        if ego:
-            # What the car touches is near. A jolt from behind must not blame someone far ahead.
-            tracks = [one for one in tracks if one.at(at).box.height > _NEAR_ENOUGH]
-        parties = described(video, nearest_two(tracks, at, spot)[: 1 if ego else 2], self._eyes)
-        if len(parties) == 2:
-            touching = between(*(one.at(at).box for one in parties))
-            spot = Spot(round((spot.x + touching.x) / 2, 3), round((spot.y + touching.y) / 2, 3))
-        kinds = [one.kind for one in parties]
-        if ego:
-            situation = HITS.get(kinds[0], HITS["vehicle"]) if kinds else IS_HIT
-        else:
-            situation = UNTOLD if len(kinds) < 2 else PERSON_HIT if {"pedestrian", "cyclist"} & set(kinds) else COLLIDE
-        collision = Occurrence(
-            situation.name,
-            start=round(max(start, at - 1), 3),
-            at=at,
-            end=round(min(end, crash[-1].time + 1.5), 3),
-            spot=spot,
-            confidence=surest.risk,
-            parties=tuple(map(party, parties)),
-            ego=ego,
-            cues=surest.cues,
+    def _repeats(self, one: Occurrence, box: Box) -> bool:
+        """Whether a window that overlaps this one has told of it."""
+        return any(
+            other_box != box
+            and other_box.shared_area(box) > 0
+            and (other.situation == one.situation or (is_accident(other) and is_accident(one)))
+            and other.confidence >= min(one.confidence, WATCHING.likely)
+            and abs(other.at - one.at) <= WATCHING.same_seconds
+            and math.dist((other.spot.x, other.spot.y), (one.spot.x, one.spot.y)) <= WATCHING.same_place
+            for other_box, other in self._latest
         )
-        return collision, parties
-
-    def _near_misses(
-        self, video: Video, motion: Motion, collisions: Sequence[Occurrence]
-    ) -> Iterator[tuple[Occurrence, list[Track]]]:
-        taken = [one.at for one in collisions if one.confidence >= 0.5]
-        for braking in motion.brakings:
-            if any(abs(braking.time - time) <= 3 for time in taken):
-                continue
-            start, end = motion.shot(braking.time, video.duration)
-            start, end = max(start, braking.time - near_misses.BEFORE), min(end, braking.time + near_misses.AFTER)
-            tracks = self._tracks_around(video, braking.spot, (start, braking.time, end - 0.4), start, end, _WIDE_CROP)
-            tracks = [one for one in tracks if len(one.detections) > 1]
-            if found := near_misses.near_miss(braking, tracks, video.width / video.height):
-                near_miss, parties = found[0], described(video, found[1], self._eyes)
-                taken += [braking.time] * (near_miss.confidence >= 0.5)
-                yield replace(near_miss, parties=tuple(map(party, parties))), parties
-
-    def _stored(self, kind: Any, key: tuple[object, ...], make: Callable[[], Stored]) -> Stored:
-        path = self._stores.root / "motion" / f"{digest(MOTION_VERSION, *key)[:32]}.json"
-        adapter = TypeAdapter(kind)
-        with suppress(FileNotFoundError, ValueError):
-            return adapter.validate_json(path.read_bytes())
-        write_bytes(path, adapter.dump_json(made := make()))
-        return made
 
 
-def _camera_at(path: Path, cameras: Mapping[Path, Camera]) -> Camera | None:
-    path = normal(path)
-    return next((cameras[place] for place in (path, *path.parents) if place in cameras), None)
-
-
-def _cut_off(box: Box, by: Box) -> bool:
-    return min(box.left - by.left, by.right - box.right, box.top - by.top, by.bottom - box.bottom) < 0.004
-
-
-def _while_stopped(motion: Motion) -> list[Impact]:
-    stops = [one for one in motion.manoeuvres if one.name == "stops"]
-    return [one for one in motion.impacts if any(stop.start + 0.4 <= one.time <= stop.end - 0.4 for stop in stops)]
-
-
-def _ride_hazards(video: Video, motion: Motion, tracks: Iterable[Track]) -> Iterator[Occurrence]:
-    for one in tracks:
-        if found := in_the_way(one, video.width / video.height):
-            yield found
-    for braking in motion.manoeuvres:
-        if braking.name == "brakes hard":
-            start = max(0, braking.start - 1.5)
-            yield Occurrence("hard braking", start, braking.start, braking.end, Spot(0.5, 0.6), 0.6, ego=True)
+def _picture(image: Image, box: Box) -> Image:
+    picture = cropped(image, box)
+    scale = WATCHING.longest_side / max(picture.shape[:2])
+    if scale < 1:
+        return resized(picture, max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
+    return np.ascontiguousarray(picture)

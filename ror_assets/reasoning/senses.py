@@ -60,10 +60,10 @@ def gather_facts(
     at_hand = [replace(video, video_id=video_id) for video_id, video in videos.items() if video.frame_count]
     if settings and at_hand:
         from ror_assets.perception.camera import CameraSetup
-        from ror_assets.perception.watcher import Watcher
+        from ror_assets.perception.clips import ClipWatcher
 
         camera = camera or CameraSetup()
-        for seen in Watcher(settings, stores, senses.eyes(settings)).watch_all(at_hand):
+        for seen in ClipWatcher(settings, stores, senses.eyes(settings)).watch_all(at_hand):
             if isinstance(seen, Seen):
                 facts += facts_of(seen, camera.threshold)
             else:

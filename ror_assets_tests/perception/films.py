@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ror_assets.perception.scene.points import Points, grey_of
 from ror_assets.video.probe import probe
 from ror_assets_tests.video_files import write_video
 
@@ -64,6 +65,12 @@ def film(path, *shots, rate=15):
     """Each shot is its seconds and a function from its own time to a picture."""
     frames = [picture(number / rate) for seconds, picture in shots for number in range(round(seconds * rate))]
     return probe(write_video(path, frames, rate, options={"crf": "14", "preset": "ultrafast"}))
+
+
+def steps(one_shot, rate=10):
+    (seconds, picture), points = one_shot, Points()
+    times = (number / rate for number in range(round(seconds * rate)))
+    return [step for time in times if (step := points.update(time, grey_of(picture(time))))]
 
 
 def shot(action, seconds=3.6, seed=0, **details):

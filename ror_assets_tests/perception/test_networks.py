@@ -6,8 +6,8 @@ from dataclasses import astuple
 import pytest
 
 from ror_assets.incidents.events.measured import events_of
+from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.networks.eyes import Eyes
-from ror_assets.perception.watcher import Watcher
 from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
@@ -18,7 +18,7 @@ from ror_assets.video.probe import probe
 @pytest.fixture(scope="module")
 def events(tmp_path_factory):
     settings, stores = PerceptionSettings(), Stores(tmp_path_factory.mktemp("stores"))
-    watcher = Watcher(settings, stores, Eyes(settings.matcher, settings.detector, stores))
+    watcher = ClipWatcher(settings, stores, Eyes(settings.matcher, settings.detector, stores))
     return lambda path: events_of(watcher.watch(video := probe(path)), video, IncidentSettings())
 
 

@@ -3,19 +3,20 @@ import pytest
 
 from ror_assets.perception.records import Box, Detection, Sighting, Track
 from ror_assets.perception.rules.path import in_the_way
-from ror_assets.perception.scene.points import follow, grey_frames
-from ror_assets.perception.scene.tracks import road_users, track
-from ror_assets_tests.perception.films import film, passing, shot
+from ror_assets.perception.scene.tracks import Tracks, road_users
+from ror_assets_tests.perception.films import passing, shot, steps
 
 
 def box_at(x, y):
     return Box((x - 20) / 320, (y - 15) / 240, (x + 20) / 320, (y + 15) / 240)
 
 
-def test_points_carry_a_box_between_detections_that_do_not_overlap(tmp_path):
-    video = film(tmp_path / "a.mp4", shot(passing, 2.4))
-    seen = [(0.2, [Detection("lorry", 0.6, box_at(96, 120))]), (1.4, [Detection("car", 0.9, box_at(192, 120))])]
-    (red,) = track(follow(grey_frames(video)), seen)
+def test_points_carry_a_box_between_detections_that_do_not_overlap():
+    seen = {0.2: [Detection("lorry", 0.6, box_at(96, 120))], 1.4: [Detection("car", 0.9, box_at(192, 120))]}
+    tracks = Tracks()
+    for step in steps(shot(passing, 2.4)):
+        tracks.update(step, seen.get(round(step.time, 1)))
+    (red,) = tracks.live
     assert red.kind == "car"
     assert [one.time for one in red.detections] == pytest.approx([0.2, 1.4])
     between = red.at(0.8)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.records import Seen
-from ror_assets.perception.watcher import Watcher
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 from ror_assets.video.records import Unreadable
@@ -16,7 +16,7 @@ def watch(tmp_path):
     def watch(*videos, leads=None, **settings):
         stores = Stores(tmp_path / "stores")
         eyes = ScriptedEyes(stores, leads)
-        return list(Watcher(PerceptionSettings(**settings), stores, eyes).watch_all(videos)), eyes.asked
+        return list(ClipWatcher(PerceptionSettings(**settings), stores, eyes).watch_all(videos)), eyes.asked
 
     return watch
 

@@ -11,7 +11,6 @@ from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.perception.facts import facts_of
 from ror_assets.perception.records import Camera, CrashRisk, Fact, Moment, Seen
-from ror_assets.perception.score import EventScore
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.reasoning.specialists.roster import needs_facts
 from ror_assets.video.catalogue import normal
@@ -47,12 +46,11 @@ def definitions(project: Project) -> Iterator[object]:
     if not perceives:
         return
 
-    @dg.asset(deps=["incident_videos", "event_score"], **watching)
+    @dg.asset(deps=["incident_videos"], **watching)
     @skip_if_fresh
     def moments(tables: Tables, models: Models) -> dg.MaterializeResult:
         """Each moment at which motion suggested a collision, with its risk; and each clip's scene and road users."""
-        (score,) = tables.read("event_score", EventScore)
-        with models.watcher(settings, score) as watcher:
+        with models.watcher(settings) as watcher:
             results = list(watcher.watch_all(tables.read_mine("incident_videos", Video), cameras))
         seen = [one for one in results if isinstance(one, Seen)]
         tables.write(Moment, [moment for one in seen for moment in one.moments])

@@ -1,10 +1,6 @@
 """Shows parts of pictures to the networks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from ror_assets.files import digest
 from ror_assets.perception.networks.protocols import Detector, Matcher
@@ -13,24 +9,10 @@ from ror_assets.perception.pictures import WHOLE, Image, Vectors, cropped
 from ror_assets.perception.records import Box, Detection
 from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.stores import Stores
-from ror_assets.video.frames import stream_images
-from ror_assets.video.geometry import fit
-from ror_assets.video.records import Video
-from ror_assets.video.sampling import nearest
-from ror_assets.video.timeline import timeline_of
 from ror_assets.vlm.local.checkpoint import Checkpoint, locate, resolve_precision
 
 LOOK_VERSION = 2
 """Raise this when a change to cropping, scaling or `networks` changes what a look gives."""
-_DECODED_SIDE = 1280
-
-
-@dataclass(frozen=True)
-class Look:
-    time: float
-    size: int
-    """The pixels that the box is scaled to: the side of a square of the same area."""
-    box: Box = WHOLE
 
 
 class Eyes:
@@ -40,7 +22,7 @@ class Eyes:
         self._settings = {"matcher": matcher, "detector": detector}
         self._stores = stores
         self._sentences: dict[tuple[str, ...], Vectors] = {}
-        self.asked = self.reused = 0
+        self.asked = 0
 
     def embed_in(self, image: Image, size: int, box: Box = WHOLE) -> Vectors:
         """The unit vector of a box of the picture, scaled to a square of this side."""
@@ -52,16 +34,6 @@ class Eyes:
         self.asked += 1
         found = self._detector.detect(cropped(image, box), size)
         return [Detection(one.kind, round(one.score, 3), _placed(one.box, box)) for one in found]
-
-    def embed(self, video: Video, looks: Sequence[Look]) -> Vectors:
-        """A unit vector for each look."""
-        found = {look: self.embed_in(image, look.size, look.box) for look, image in _images(video, looks)}
-        return np.array([found[look] for look in looks], "f4")
-
-    def detect(self, video: Video, looks: Sequence[Look]) -> list[list[Detection]]:
-        """The road users in each look, with boxes in fractions of the whole frame."""
-        found = {look: self.detect_in(image, look.size, look.box) for look, image in _images(video, looks)}
-        return [found[look] for look in looks]
 
     def likeness(self, vectors: Vectors, sentences: tuple[str, ...]) -> Vectors:
         """How well each sentence fits each vector: 100 times their cosine, which is about the model's own logit."""
@@ -103,16 +75,6 @@ class Eyes:
         from ror_assets.perception.networks.detector import PretrainedDetector
 
         return PretrainedDetector(self._checkpoints["detector"], self._settings["detector"])
-
-
-def _images(video: Video, looks: Sequence[Look]) -> Iterator[tuple[Look, Image]]:
-    by_frame: dict[int, list[Look]] = {}
-    for look in sorted(set(looks), key=lambda look: look.time):
-        by_frame.setdefault(int(nearest(timeline_of(video).times, [look.time])[0]), []).append(look)
-    if by_frame:
-        images = stream_images(video, list(by_frame), *fit(video.width, video.height, _DECODED_SIDE))
-        for its_looks, image in zip(by_frame.values(), images, strict=True):
-            yield from ((look, image) for look in its_looks)
 
 
 def _placed(box: Box, within: Box) -> Box:

@@ -1,70 +1,24 @@
-"""Makes one collision of the moments of one crash: the first blow, the spin, and whatever is hit next."""
+"""Collisions that a camera sees: each possible impact gets a risk, and the moments of one crash become one event.
+
+Times are seconds, and distances are shares of the side of a square as large as the frame.
+"""
 
 import math
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from ror_assets.perception.records import Moment
-from ror_assets.perception.rules.rule import Situation
+import numpy as np
 
-LEAST_RISK = 0.1
-"""Moments below it belong to no collision, so no threshold can be lower."""
-_AFTERMATH_SECONDS = 4
-_PLAIN_MEETING = 2.5
-_WRECK_STAYS_SECONDS, _WRECK_STAYS_WITHIN = 15, 0.25
+from ror_assets.perception.parties import PARTIES, with_parties
+from ror_assets.perception.records import Cue, Impact, Moment, Occurrence
+from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
+from ror_assets.perception.scene.cues import PATH_STEP, measured
+from ror_assets.perception.scene.wrecks import wreck
+from ror_assets.perception.score import STANDING, Score, cue_of
 
-
-def crashes(moments: Sequence[Moment], cuts: Sequence[float]) -> list[list[Moment]]:
-    """The moments of each, from its first contact on."""
-    groups: list[list[Moment]] = []
-    # The surest go first, so that a run of faint moments cannot join two crashes.
-    for moment in sorted((one for one in moments if one.risk >= LEAST_RISK), key=lambda one: -one.risk):
-        if group := next((group for group in groups if _belongs(moment, group[0], cuts)), None):
-            group.append(moment)
-        else:
-            groups.append([moment])
-    return sorted(map(_from_contact, groups), key=lambda group: group[0].time)
-
-
-def one_crash(time: float, other: float, cuts: Sequence[float], within: float = _AFTERMATH_SECONDS) -> bool:
-    """Whether two times are so close, and in one shot, that they count as one crash."""
-    return abs(time - other) < within and bisect_right(cuts, time) == bisect_right(cuts, other)
-
-
-def _belongs(moment: Moment, surest: Moment, cuts: Sequence[float]) -> bool:
-    """For a while a wreck makes all that passes it look like a crash. A second crash is sure, and its wreck is new."""
-    is_new = cue_of(moment, "wreck is new") > 0.3
-    stands_out = is_new and (moment.risk >= 0.9 or _apart(moment, surest) > _WRECK_STAYS_WITHIN)
-    at_the_wreck = moment.time > surest.time and moment.camera == "fixed" and not stands_out
-    return one_crash(moment.time, surest.time, cuts, _WRECK_STAYS_SECONDS if at_the_wreck else _AFTERMATH_SECONDS)
-
-
-def _from_contact(group: Sequence[Moment]) -> list[Moment]:
-    """The surest moment is the contact if two things meet in it. If not, it may be the spin after an earlier blow."""
-    surest = group[0]
-    just_before = [
-        one
-        for one in group
-        if 0 <= surest.time - one.time <= 1.5 and one.risk >= 0.25 and _apart(one, surest) < 2 * _WRECK_STAYS_WITHIN
-    ]
-    contact = surest if two_meet(surest) else min(just_before, key=lambda one: one.time, default=surest)
-    return [
-        contact,
-        *sorted((one for one in group if one is not contact and one.time >= contact.time), key=lambda one: one.time),
-    ]
-
-
-def two_meet(moment: Moment) -> bool:
-    return cue_of(moment, "closing") >= _PLAIN_MEETING
-
-
-def cue_of(moment: Moment, name: str) -> float:
-    return next((cue.value for cue in moment.cues if cue.name == name), 0)
-
-
-def _apart(one: Moment, other: Moment) -> float:
-    return math.dist((one.x, one.y), (other.x, other.y))
-
+if TYPE_CHECKING:
+    from ror_assets.perception.scene.scene import Scene
 
 _VEHICLE_HIT, _MANY = "vehicle drives into another vehicle", "many cars/pedestrians/cyclists collided"
 COLLIDE = Situation(
@@ -83,10 +37,192 @@ PERSON_HIT = Situation(
     95,
     "a vehicle and a person",
 )
+_WRECK = "wreck"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    score: Score = STANDING
+    plain_wreck: tuple[float, float] = (2.2, 1.2)
+    """What a wreck's looks usually give, and how much of that is new."""
+    worth_a_look: float = 0.4
+    worth_more_looks: float = 0.15
+    worth_naming: float = 0.25
+    sure: float = 0.8
+    """Risks. A sure crash spares the looks at what follows it."""
+    looks: tuple[float, float, float] = (1.2, 0.3, -1.2)
+    usual_after: int = 5
+    """So many looks at a place show how it usually looks."""
+    waits: float = 2.0
+    one_crash: float = 4.0
+    same_crash: float = 0.45
+    wreck_stays: float = 15.0
+    same_wreck: float = 0.25
+    is_new: float = 0.3
+    plain_meeting: float = 2.5
+    first_blow: float = 1.5
+    first_blow_risk: float = 0.25
+    wrecked: float = 2.0
+    look_back: tuple[float, float] = (0.4, 5.0)
+    """The step, and the limit."""
+    lead_in: float = 1.0
+    lead_out: float = 1.5
+    stop_margin: float = 0.4
+    parties: object = PARTIES
+
+
+LIMITS = Thresholds()
+
+
+@dataclass(frozen=True)
+class _Scored:
+    impact: Impact
+    cues: tuple[Cue, ...]
+
+    @property
+    def time(self) -> float:
+        return self.impact.time
+
+    @property
+    def risk(self) -> float:
+        return LIMITS.score.risk(self.cues)
+
+    @property
+    def two_meet(self) -> bool:
+        return cue_of(self.cues, "closing") >= LIMITS.plain_meeting
 
 
 class Collisions:
     situations = (PERSON_HIT, COLLIDE, UNTOLD, ALONE)
+    cameras = ("fixed", "moving")
+    thresholds = LIMITS
+
+    def __init__(self) -> None:
+        self._open: list[_Scored] = []
+        self._told: list[_Scored] = []
+
+    def check(self, scene: "Scene") -> Iterator[Occurrence]:
+        self._told = [one for one in self._told if scene.time - one.time < 2 * LIMITS.wreck_stays]
+        impacts = [
+            measured(scene.trails, scene.impacts, peak) for peak in scene.impacts.ripe if _stands(scene, peak.time)
+        ]
+        for impact in sorted(impacts, key=lambda one: -LIMITS.score.risk(one.cues)):
+            one = self._scored(scene, impact)
+            scene.journal.note(Moment("", one.time, impact.spot.x, impact.spot.y, scene.camera, one.cues, one.risk))
+            if one.risk >= LEAST_CONFIDENCE and not any(_follows(scene, one, told) for told in self._told):
+                self._open.append(one)
+        # The surest go first, so that a run of faint moments cannot join two crashes.
+        waiting, self._open = sorted(self._open, key=lambda one: -one.risk), []
+        while waiting:
+            surest = waiting[0]
+            crash = [one for one in waiting if one is surest or _one_crash(scene, one, surest)]
+            waiting = [one for one in waiting if one not in crash]
+            if surest.time + LIMITS.waits > scene.impacts.until:
+                self._open += crash
+            elif not any(_follows(scene, surest, told) for told in self._told):
+                self._told.append(surest)
+                yield _collision(scene, crash)
+
+    def _scored(self, scene: "Scene", impact: Impact) -> _Scored:
+        """With what the place looks like afterwards. Only if that is like a wreck is it looked at twice more."""
+
+        def scored(wrecked: float, new: float) -> _Scored:
+            return _Scored(impact, (*impact.cues, Cue(_WRECK, round(wrecked, 3)), Cue("wreck is new", round(new, 3))))
+
+        def look(after: float) -> float:
+            spot = (impact.spot, *impact.path[: max(0, round(after / PATH_STEP))])[-1]
+            return wreck(scene, impact.time + after, spot, impact.side)
+
+        unseen = _Scored(impact, impact.cues)
+        sure = (one for one in self._open + self._told if one.risk >= LIMITS.sure and one.time < impact.time)
+        if scored(*LIMITS.plain_wreck).risk < LIMITS.worth_a_look or any(
+            _one_crash(scene, unseen, one) for one in sure
+        ):
+            return unseen
+        # A place that looks like a wreck every day must look more so now.
+        count, usual = scene.memory.usual(_WRECK, impact.spot.x, impact.spot.y)
+        usual = max(usual, 0) if count >= LIMITS.usual_after else 0
+        late = look(LIMITS.looks[0])
+        found = scored(late - usual, 0)
+        if scored(late - usual, LIMITS.plain_wreck[1]).risk >= LIMITS.worth_more_looks:
+            wrecked = (late + look(LIMITS.looks[1])) / 2
+            # Below 0 a place looks calm. That an empty road looks calmer than a car does is no news.
+            found = scored(wrecked - usual, max(wrecked, 0) - max(look(LIMITS.looks[2]), 0))
+        if found.risk < LIMITS.sure and all(told.risk < LIMITS.sure for told in self._told):
+            scene.memory.note(_WRECK, impact.spot.x, impact.spot.y, late)
+        return found
+
+
+def _stands(scene: "Scene", time: float) -> bool:
+    stops = (one for one in scene.manoeuvres if one.name == "stops")
+    margin = LIMITS.stop_margin
+    return scene.camera == "fixed" or any(one.start + margin <= time <= one.end - margin for one in stops)
+
+
+def _apart(scene: "Scene", one: _Scored, other: _Scored) -> float:
+    """From the later one to the way that the earlier one's thing went."""
+    earlier, later = sorted((one.impact, other.impact), key=lambda impact: impact.time)
+    scale = scene.aspect**0.5
+    spots = (earlier.spot, *earlier.path)
+    return min(math.hypot((spot.x - later.spot.x) * scale, (spot.y - later.spot.y) / scale) for spot in spots)
+
+
+def _one_crash(scene: "Scene", one: _Scored, other: _Scored) -> bool:
+    reach = max(LIMITS.same_crash, one.impact.side, other.impact.side)
+    return abs(one.time - other.time) < LIMITS.one_crash and _apart(scene, one, other) < reach
+
+
+def _follows(scene: "Scene", one: _Scored, told: _Scored) -> bool:
+    """For a while a wreck makes all that passes it look like a crash. In a second crash two things meet, or its place
+    is another, and its wreck is new.
+    """
+    if told.risk < min(one.risk, 0.5) or one.time - told.time > LIMITS.wreck_stays:
+        return False
+    if _one_crash(scene, one, told):
+        return True
+    is_elsewhere = _apart(scene, one, told) > LIMITS.same_wreck
+    return not (
+        cue_of(one.cues, "wreck is new") > LIMITS.is_new and (is_elsewhere or one.two_meet or one.risk >= LIMITS.sure)
+    )
+
+
+def _collision(scene: "Scene", crash: list[_Scored]) -> Occurrence:
+    """The surest moment is the contact if two things meet in it. If not, it may be the spin after an earlier blow."""
+    surest = crash[0]
+    earlier = (
+        one for one in crash if 0 <= surest.time - one.time <= LIMITS.first_blow and one.risk >= LIMITS.first_blow_risk
+    )
+    first = surest if surest.two_meet else min(earlier, key=lambda one: one.time, default=surest)
+    at = _contact(scene, first)
+    start, end = (
+        max(scene.start, at - LIMITS.lead_in),
+        min(scene.time, max(one.time for one in crash) + LIMITS.lead_out),
+    )
+    found = Occurrence(
+        UNTOLD.name, round(start, 3), at, round(end, 3), first.impact.meeting, surest.risk, cues=surest.cues
+    )
+    if surest.risk < LIMITS.worth_naming:
+        return found
+    found = with_parties(scene, found, first.impact.side, first.two_meet)
+    kinds = {party.kind for party in found.parties}
+    if len(found.parties) == 2:
+        return replace(found, situation=(PERSON_HIT if kinds & {"pedestrian", "cyclist"} else COLLIDE).name)
+    return replace(found, situation=ALONE.name) if found.collision_type == "single" else found
+
+
+def _contact(scene: "Scene", first: _Scored) -> float:
+    """The time of a crash's first moment, unless its place was wrecked before: then the time since when it has been.
+
+    A vehicle that crashes alone may bend no trail, so that only its debris and its last roll give moments.
+    """
+    if first.two_meet or cue_of(first.cues, _WRECK) - cue_of(first.cues, "wreck is new") < LIMITS.wrecked:
+        return first.time
+    step, limit = LIMITS.look_back
+    for back in np.arange(step, min(limit, first.time - scene.start), step).tolist():
+        if wreck(scene, first.time - back, first.impact.spot, first.impact.side) < LIMITS.wrecked:
+            return round(first.time - back + step, 3)
+    # It may be a place that always looks so.
+    return first.time
 
 
 RULE = Collisions

@@ -1,19 +1,41 @@
 """People and animals in the path of a dashcam's car."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 
+from ror_assets.perception.networks.protocols import LIKELY
 from ror_assets.perception.records import Kind, Occurrence, Party, Sighting, Spot, Track
 from ror_assets.perception.rules.rule import Situation
+
+if TYPE_CHECKING:
+    from ror_assets.perception.scene.scene import Scene
 
 # Something of known height shows how far it is beside the car's course: its distance from the middle of the picture,
 # in its own heights. Driving towards it does not change that.
 _METRES_TALL: dict[Kind, float] = {"pedestrian": 1.7, "cyclist": 1.7, "animal": 0.9}
-_ROAD, _NEXT_LANE, _LANE = 6.0, 4.0, 1.2
-"""Metres to either side. Only steps within the next lane count towards a crossing: the pavement may lie beyond."""
-_FASTEST_WALK = 3.0
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    road: float = 6.0
+    next_lane: float = 4.0
+    lane: float = 1.2
+    """Metres to either side. Only steps within the next lane count towards a crossing: the pavement may lie beyond."""
+    fastest_walk: float = 3.0
+    near_height: float = 0.1
+    """Heights of the frame for each metre of its own."""
+    looks_in_lane: float = 2.5
+    doubt: float = 0.5
+    steepness: float = 1.5
+    score_steepness: float = 20
+
+
+LIMITS = Thresholds()
 
 
 def in_the_way(track: Track, aspect: float) -> Occurrence | None:
@@ -24,20 +46,24 @@ def in_the_way(track: Track, aspect: float) -> Occurrence | None:
     def aside(sighting: Sighting, slid: float = 0) -> float:
         return _METRES_TALL[track.kind] * aspect * (sighting.box.x - slid - 0.5) / max(sighting.box.height, 1e-3)
 
-    seen = [one for one in track.detections if abs(aside(one)) < 2 * _ROAD]
+    seen = [one for one in track.detections if abs(aside(one)) < 2 * LIMITS.road]
     if len(seen) < 2:
         return None
     nearest = min(seen, key=lambda one: abs(aside(one)))
     gaps = np.diff([one.time for one in seen])
     steps = np.array([aside(now, now.heading - then.heading) - aside(then) for then, now in pairwise(seen)])
-    on_road = np.array([min(abs(aside(then)), abs(aside(now))) < _NEXT_LANE for then, now in pairwise(seen)])
-    walked = float(steps.clip(-_FASTEST_WALK * gaps, _FASTEST_WALK * gaps) @ on_road)
-    real = float(expit(20 * (track.score - 0.75)))
-    crosses = real * float(expit(1.5 * min(abs(walked), 4) - abs(aside(nearest)) - 0.5))
+    on_road = np.array([min(abs(aside(then)), abs(aside(now))) < LIMITS.next_lane for then, now in pairwise(seen)])
+    walked = float(steps.clip(-LIMITS.fastest_walk * gaps, LIMITS.fastest_walk * gaps) @ on_road)
+    real = float(expit(LIMITS.score_steepness * (track.score - LIKELY)))
+    crosses = real * float(
+        expit(LIMITS.steepness * min(abs(walked), LIMITS.next_lane) - abs(aside(nearest)) - LIMITS.doubt)
+    )
     # Far ahead, a bend in the road puts the pavement in the middle of the picture.
-    close = sum(abs(aside(one)) < _LANE and one.box.height > 0.1 * _METRES_TALL[track.kind] for one in seen)
-    stays = real * float(expit(1.5 * (close - 2.5)))
-    times = [one.time for one in track.path if abs(aside(one)) < _ROAD] or [nearest.time]
+    close = sum(
+        abs(aside(one)) < LIMITS.lane and one.box.height > LIMITS.near_height * _METRES_TALL[track.kind] for one in seen
+    )
+    stays = real * float(expit(LIMITS.steepness * (close - LIMITS.looks_in_lane)))
+    times = [one.time for one in track.path if abs(aside(one)) < LIMITS.road] or [nearest.time]
     side = ("left" if walked > 0 else "right") if crosses >= stays else None
     return Occurrence(
         CROSSES.name if side and track.kind == "pedestrian" else f"{track.kind} in the path",
@@ -76,6 +102,11 @@ IN_THE_PATH = (
 
 class InThePath:
     situations = (CROSSES, *IN_THE_PATH)
+    cameras = ("moving",)
+    thresholds = LIMITS
+
+    def check(self, scene: "Scene") -> Iterator[Occurrence]:
+        return filter(None, (in_the_way(one, scene.aspect) for one in scene.road_users))
 
 
 RULE = InThePath

@@ -4,7 +4,6 @@ Everything that perception knows about movement comes from these points: the cam
 """
 
 import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -12,9 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ror_assets.perception.pictures import Image
-from ror_assets.video.frames import stream_images
-from ror_assets.video.records import Video
-from ror_assets.video.timeline import timeline_of
 
 Grey = NDArray[np.uint8]
 Places = NDArray[np.float32]
@@ -35,7 +31,7 @@ _MOVING, _CREEPING = 3, 0.15
 _RESTS_FOR, _MUST_MOVE_WITHIN = 2.5, 0.3
 _SLIP, _SLIP_PER_PIXEL, _SAME_PATCH = 0.7, 0.1, 0.4
 _SURVIVE_A_CUT, _SAME_LAYOUT = 0.1, 0.7
-_REACH = 3
+_REACH, _NOISE = 3, 4
 _PATCH = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1)
 _LEVELS, _LEVELS_BACK = 3, 2
 _FLOW = {
@@ -63,8 +59,16 @@ class Step:
 
     def shared(self, other: "Step") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The rows, here and there, of the points that both have."""
-        _, here, there = np.intersect1d(self.ids, other.ids, assume_unique=True, return_indices=True)
-        return here, there
+        return rows_of(self.ids, other.ids)
+
+
+def rows_of(ids: NDArray[np.int64], others: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows, in each, of the ids that both have. Both rise."""
+    if not len(others):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    there = others.searchsorted(ids)
+    here = np.flatnonzero(others.take(there, mode="clip") == ids)
+    return here, there[here]
 
 
 def scaled_size(width: int, height: int) -> tuple[int, int]:
@@ -81,18 +85,6 @@ def grey_of(image: Image) -> Grey:
     return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_LINEAR))
 
 
-def grey_frames(video: Video, start: float = 0, end: float = np.inf) -> Iterator[tuple[float, Grey]]:
-    times = timeline_of(video).times
-    kept = np.flatnonzero((times >= min(start, times[-1])) & (times <= end)).tolist()
-    for index, image in zip(kept, stream_images(video, kept, *scaled_size(video.width, video.height)), strict=True):
-        yield float(times[index]), np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-
-
-def follow(frames: Iterable[tuple[float, Grey]]) -> Iterator[Step]:
-    points = Points()
-    return (step for time, image in frames if (step := points.update(time, image)))
-
-
 class Points:
     def __init__(self) -> None:
         self._last: Step | None = None
@@ -101,7 +93,7 @@ class Points:
 
     def wants(self, time: float) -> bool:
         """At most one frame in each tenth of a second, whatever the video's rate."""
-        return self._last is None or _tick(time) > _tick(self._last.time)
+        return self._last is None or tick(time) > tick(self._last.time)
 
     def update(self, time: float, image: Grey) -> Step | None:
         """None for a frame that comes too soon, or repeats the last."""
@@ -137,7 +129,7 @@ class Points:
         return self._last
 
 
-def _tick(time: float) -> int:
+def tick(time: float) -> int:
     # Times that are rounded to a millisecond must not fall just short of their tick.
     return math.floor(time * RATE + 0.02)
 
@@ -151,8 +143,13 @@ def patches_at(image: Grey, places: Places) -> Grey:
 
 def likeness(first: NDArray, second: NDArray) -> NDArray[np.float32]:
     """The correlation of each pair of rows, which a change of brightness leaves alone. Flat rows are like nothing."""
-    a, b = (rows - rows.mean(-1, keepdims=True, dtype=np.float32) for rows in (first, second))
-    return (a * b).mean(-1) / np.sqrt(((a * a).mean(-1) + 4) * ((b * b).mean(-1) + 4))
+    a, b, mean = (
+        first.astype(np.float32),
+        second.astype(np.float32),
+        np.full(first.shape[-1], 1 / first.shape[-1], "f4"),
+    )
+    a, b = a - (a @ mean)[..., None], b - (b @ mean)[..., None]
+    return (a * b) @ mean / np.sqrt(((a * a) @ mean + _NOISE) * ((b * b) @ mean + _NOISE))
 
 
 def _carried(last: Step, image: Grey, expected: Places) -> tuple[Places, Grey, NDArray[np.bool_]]:

@@ -1,26 +1,29 @@
 """Joins detections into tracks. Detecting is slow and so done seldom: between, the followed points carry the boxes."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ror_assets.perception.networks.protocols import PLAUSIBLE
 from ror_assets.perception.records import Box, Detection, Kind, Sighting, Track
-from ror_assets.perception.scene.camera import camera_move
 from ror_assets.perception.scene.points import Step
-from ror_assets.perception.scene.trails import length
+from ror_assets.perception.scene.ride import camera_move
+from ror_assets.perception.scene.trails import length, middle
 
 VEHICLES: tuple[Kind, ...] = ("car", "lorry", "bus")
-_LEAST_SCORE = 0.5
-_UNSEEN_FOR = 2.2
+_UNSEEN_FOR, _LONGEST = 2.2, 30.0
 _CARRIED_ON_FOR = 0.9
 _BETWEEN_SIGHTINGS = 0.19
 _WORST_MATCH = 1.3
+_SAME_BOX = 0.6
+_OWN_PACE, _FASTER_THAN = 0.3, 0.8
+"""A box's own points have this share of the pace of one that is faster than so many of them."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Followed:
     box: Box
     path: list[Sighting] = field(default_factory=list)
@@ -37,33 +40,44 @@ class _Followed:
         return self.votes.most_common(1)[0][0]
 
 
-def track(steps: Iterable[Step], detections: Sequence[tuple[float, Sequence[Detection]]]) -> Iterator[Track]:
-    """`detections` are by rising time. A track is given as soon as it has ended."""
-    waiting, last, heading = deque(detections), None, 0.0
-    live: list[_Followed] = []
-    for step in steps:
-        if last:
-            heading += camera_move(last, step)[0] / step.image.shape[1]
-            here, there = step.shared(last)
-            for one in live:
-                one.box = _carried(one.box, last.places[there], step.places[here], np.array(step.image.shape[::-1]))
-        ended = [one for one in live if step.cut or step.time - one.seen > _UNSEEN_FOR]
-        yield from (one.track() for one in ended)
-        live = [one for one in live if not any(one is other for other in ended)]
-        while waiting and waiting[0][0] <= step.time + 0.04:
-            live += _matched(live, road_users(waiting.popleft()[1]), step)
-        for one in live:
+class Tracks:
+    """The tracks of one shot, from its steps and the detections in some of them."""
+
+    def __init__(self) -> None:
+        self._live: list[_Followed] = []
+        self._last: Step | None = None
+        self._heading = 0.0
+
+    @property
+    def live(self) -> list[Track]:
+        return [one.track() for one in self._live]
+
+    def update(self, step: Step, detections: Sequence[Detection] | None = None) -> list[Track]:
+        """Returns those that have just ended."""
+        if self._last and self._live:
+            self._heading += camera_move(self._last, step).pan / step.image.shape[1]
+            here, there = step.shared(self._last)
+            before, after, size = self._last.places[there], step.places[here], np.array(step.image.shape[::-1])
+            for one in self._live:
+                one.box = carried(one.box, before, after, size)
+        ended = [
+            one for one in self._live if step.time - one.seen > _UNSEEN_FOR or step.time - one.path[0].time > _LONGEST
+        ]
+        self._live = [one for one in self._live if one not in ended]
+        if detections:
+            self._live += _matched(self._live, road_users(detections), step)
+        for one in self._live:
             if (detected := one.seen == step.time) or step.time - one.path[-1].time >= _BETWEEN_SIGHTINGS:
-                one.path.append(Sighting(step.time, _rounded(one.box), round(heading, 4), detected))
-        last = step
-    yield from (one.track() for one in live)
+                one.path.append(Sighting(step.time, _rounded(one.box), round(self._heading, 4), detected))
+        self._last = step
+        return [one.track() for one in ended]
 
 
 def road_users(found: Iterable[Detection]) -> list[Detection]:
     """One detection for each road user: a rider is one with the cycle, and a bicycle without a rider is none."""
     kept: list[Detection] = []
     for one in sorted(found, key=lambda one: -one.score):
-        if one.score >= _LEAST_SCORE and not any(_same_thing(one, other) for other in kept):
+        if one.score >= PLAUSIBLE and not any(_same_thing(one, other) for other in kept):
             kept.append(one)
     people = [one for one in kept if one.kind == "pedestrian"]
     for cycle in [one for one in kept if one.kind in ("cyclist", "motorcycle")]:
@@ -77,7 +91,7 @@ def road_users(found: Iterable[Detection]) -> list[Detection]:
 
 def _same_thing(one: Detection, other: Detection) -> bool:
     shared = one.box.shared_area(other.box)
-    return _alike(one.kind, other.kind) and shared > 0.6 * (one.box.area + other.box.area - shared)
+    return _alike(one.kind, other.kind) and shared > _SAME_BOX * (one.box.area + other.box.area - shared)
 
 
 def _rides(person: Box, cycle: Box) -> bool:
@@ -90,14 +104,14 @@ def _alike(one: Kind, other: Kind) -> bool:
     return one == other or (one in VEHICLES and other in VEHICLES)
 
 
-def _carried(box: Box, before: np.ndarray, after: np.ndarray, size: np.ndarray) -> Box:
+def carried(box: Box, before: np.ndarray, after: np.ndarray, size: np.ndarray) -> Box:
     inside = (np.abs(before / size - (box.x, box.y)) <= np.array([box.width, box.height]) / 2).all(1)
     if not inside.any():
         return box
     moves = (after - before)[inside]
     # A box also holds some background, and on a camera that stands still those points would hold it back.
-    moving = length(moves) > 0.3 * np.percentile(length(moves), 80)
-    right, down = (np.median(moves[moving] if moving.any() else moves, 0) / size).tolist()
+    moving = length(moves) > _OWN_PACE * np.sort(length(moves))[int(_FASTER_THAN * len(moves))]
+    right, down = (middle(moves[moving] if moving.any() else moves) / size).tolist()
     return Box(box.left + right, box.top + down, box.right + right, box.bottom + down)
 
 
@@ -129,3 +143,8 @@ def _cost(one: _Followed, found: Detection, aspect: float) -> float:
 
 def _rounded(box: Box) -> Box:
     return Box(*(round(edge, 4) for edge in (box.left, box.top, box.right, box.bottom)))
+
+
+def overlap(one: Box, other: Box) -> float:
+    shared = one.shared_area(other)
+    return shared and shared / (one.area + other.area - shared)

@@ -1,53 +1,70 @@
-"""The followed points of some seconds of one shot, as arrays that can be read forwards and backwards in time."""
+"""The followed points of the last seconds of one shot, which can be read forwards and backwards in time."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from bisect import bisect_left
+from collections import deque
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ror_assets.perception.scene.points import Step
+from ror_assets.perception.scene.points import Places, Step, rows_of
 
-_CORE, _LEAD, _TAIL = 10.0, 2.0, 3.0
+SECONDS = 16.0
 _FEWEST_SCENERY = 6
+_KEPT_FITS = 64
 
 
 def length(vectors: NDArray) -> NDArray:
     return np.hypot(vectors[..., 0], vectors[..., 1])
 
 
+def middle(values: NDArray) -> NDArray:
+    """The median along the first axis, or the upper of the two. NumPy's own takes ten times as long on so few."""
+    return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+
+
 class Trails:
-    """`start` to `end` is the time that it stands for. Its steps reach further on both sides, for context."""
+    """Speeds and distances are in pixels of the scaled frame, less the shift of the whole picture."""
 
-    def __init__(self, steps: Sequence[Step], start: float = -math.inf, end: float = math.inf) -> None:
-        self.steps, self.start, self.end = steps, start, end
-        self.times = np.array([step.time for step in steps])
-        self.size = np.array(steps[0].image.shape[::-1])
-        self._ids = np.unique(np.concatenate([step.ids for step in steps]))
+    def __init__(self) -> None:
+        self.steps: deque[Step] = deque()
+        self.times: list[float] = []
+        self._steady: list[Places] = []
+        self._first: list[Places] = []
+        self._shift = np.zeros(2, np.float32)
+        self._fits: dict[tuple[float, float], tuple[NDArray, NDArray]] = {}
 
-    @cached_property
-    def _places(self) -> NDArray[np.float32]:
-        """Shaped (steps, points, 2), less the shift of the whole picture. NaN where a point is not followed."""
-        places = np.full((len(self.steps), len(self._ids), 2), np.nan, np.float32)
-        shift = np.zeros(2, np.float32)
-        for row, step in enumerate(self.steps):
-            if row:
-                here, there = step.shared(self.steps[row - 1])
-                moved = (step.places[here] - self.steps[row - 1].places[there])[step.scenery[here]]
-                shift += np.median(moved, 0) if len(moved) >= _FEWEST_SCENERY else 0
-            places[row, np.searchsorted(self._ids, step.ids)] = step.places - shift
-        return places
+    @property
+    def size(self) -> NDArray:
+        return np.array(self.steps[0].image.shape[::-1])
 
-    @cached_property
-    def _first_places(self) -> NDArray[np.float32]:
-        return self._places[np.isfinite(self._places[..., 0]).argmax(0), np.arange(len(self._ids))]
+    def add(self, step: Step) -> None:
+        here = there = np.empty(0, np.intp)
+        if self.steps:
+            here, there = step.shared(self.steps[-1])
+            moved = (step.places[here] - self.steps[-1].places[there])[step.scenery[here]]
+            self._shift = self._shift + (middle(moved) if len(moved) >= _FEWEST_SCENERY else 0)
+        steady = step.places - self._shift
+        first = steady.copy()
+        if len(here):
+            first[here] = self._first[-1][there]
+        self.steps.append(step)
+        self.times.append(step.time)
+        self._steady.append(steady)
+        self._first.append(first)
+        while step.time - self.times[0] > SECONDS:
+            self.steps.popleft()
+            del self.times[0], self._steady[0], self._first[0]
 
     def row(self, time: float) -> int:
-        return int(np.abs(self.times - time).argmin())
+        after = min(bisect_left(self.times, time), len(self.times) - 1)
+        return after - 1 if after and time - self.times[after - 1] <= self.times[after] - time else after
 
     def at(self, time: float) -> Step:
         return self.steps[self.row(time)]
+
+    def between(self, start: float, end: float) -> list[Step]:
+        """From `start`, up to but without `end`."""
+        return [self.steps[row] for row in range(bisect_left(self.times, start), bisect_left(self.times, end))]
 
     def velocity(self, step: Step, start: float, end: float) -> NDArray[np.float32]:
         """Of the step's points, in pixels a second. A fitted line, since the frames of many cameras come unevenly.
@@ -55,32 +72,35 @@ class Trails:
         NaN for a point that was not followed throughout, and for all if the shot holds less than half of the time.
         """
         first, last = self.row(start), self.row(end)
-        if self.times[last] - self.times[first] < (end - start) / 2:
-            return np.full(step.places.shape, np.nan, np.float32)
-        times = self.times[first : last + 1] - self.times[first : last + 1].mean()
-        return np.einsum("t,tnk->nk", times / (times @ times), self._places[first : last + 1, self._columns(step)])
+        velocity = np.full(step.places.shape, np.nan, np.float32)
+        if self.times[last] - self.times[first] >= (end - start) / 2:
+            ids, fitted = self._fit(first, last)
+            here, there = rows_of(step.ids, ids)
+            velocity[here] = fitted[there]
+        return velocity
+
+    def places(self, step: Step, time: float) -> Places:
+        """Where in the picture the step's points are at another time. NaN for those that are not followed then."""
+        other, places = self.at(time), np.full(step.places.shape, np.nan, np.float32)
+        here, there = step.shared(other)
+        places[here] = other.places[there]
+        return places
 
     def travelled(self, step: Step) -> NDArray[np.float32]:
         """How far each of the step's points is from where it was first seen."""
-        columns = self._columns(step)
-        return length(self._places[self.row(step.time), columns] - self._first_places[columns])
+        row = self.row(step.time)
+        return length(self._steady[row] - self._first[row])
 
-    def _columns(self, step: Step) -> NDArray[np.intp]:
-        return np.searchsorted(self._ids, step.ids)
-
-
-def stretches(steps: Iterable[Step]) -> Iterator[Trails]:
-    """Trails that stand for each moment once, and never reach across a cut."""
-    held: list[Step] = []
-    start = -math.inf
-    for step in steps:
-        if step.cut and held:
-            yield Trails(held, start)
-            held, start = [], -math.inf
-        held.append(step)
-        end = max(start, held[0].time) + _CORE
-        if step.time >= end + _TAIL:
-            yield Trails(held, start, end)
-            held, start = [one for one in held if one.time >= end - _LEAD], end
-    if held:
-        yield Trails(held, start)
+    def _fit(self, first: int, last: int) -> tuple[NDArray, NDArray]:
+        key = self.times[first], self.times[last]
+        if key not in self._fits:
+            ids = self.steps[last].ids[rows_of(self.steps[last].ids, self.steps[first].ids)[0]]
+            times = np.array(self.times[first : last + 1])
+            times -= times.sum() / len(times)
+            places = [
+                self._steady[row].take(self.steps[row].ids.searchsorted(ids), 0) for row in range(first, last + 1)
+            ]
+            if len(self._fits) >= _KEPT_FITS:
+                del self._fits[next(iter(self._fits))]
+            self._fits[key] = ids, (times / (times @ times) @ np.reshape(places, (len(times), -1))).reshape(-1, 2)
+        return self._fits[key]

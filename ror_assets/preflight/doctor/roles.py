@@ -42,7 +42,8 @@ def encoders_in(project: Project) -> dict[str, ModelSettings]:
     encoders: dict[str, ModelSettings] = {}
     uses_facts = questions and recipe.uses_facts and not recipe.evaluate.models
     if uses_facts or (incidents and recipe.incidents.method == "perception"):
-        encoders |= {"perception.matcher": recipe.perception.matcher, "perception.detector": recipe.perception.detector}
+        for role in ("matcher", "detector"):
+            encoders[f"perception.{role}"] = ModelSettings(**dict(getattr(recipe.perception, role)))
     if uses_facts:
         names = {"facts.entailment_model": facts.entailment_model, "facts.embedding_model": facts.embedding_model}
         encoders |= {setting: ModelSettings(name=name, device=facts.device) for setting, name in names.items()}

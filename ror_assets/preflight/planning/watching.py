@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ror_assets.perception.clips import ClipWatcher, Piece
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.pictures import Image, Vectors
-from ror_assets.perception.records import Camera, Detection, Motion, Occurrence, Seen, Spot
-from ror_assets.perception.watcher import Watcher
+from ror_assets.perception.records import Detection, Occurrence, Seen, Spot
 from ror_assets.preflight.planning.demand import EncoderDemand
 from ror_assets.preflight.planning.encoders import Record
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.stores import Stores
-from ror_assets.video.records import Video
 
 _SIDE = 400
-_LEAST_TRAVEL = 0.1
 _VECTOR_SIZE = 16
 _PIXELS_PER_PATCH = 16 * 16
 # A convolutional detector has no patches. DETR's paper gives 86 billion multiplications for 800 by 1,066 pixels, which
@@ -27,29 +25,29 @@ _PIXELS_PER_PATCH = 16 * 16
 _PIXELS_PER_DETECTOR_PASS = 400
 
 
-class StandInWatcher(Watcher):
-    def watch(self, video: Video, *given: Any, **named: Any) -> Seen:
-        """Each video is taken to hold one collision. They differ, as videos with the same facts share requests."""
-        chance = random.Random(video.digest)
-        contact, confidence = video.duration * chance.uniform(0.2, 0.8), chance.uniform(0.9, 1)
-        collision = Occurrence("collision", 0, contact, video.duration, Spot(0.5, 0.5), confidence=confidence)
-        return replace(super().watch(video, *given, **named), occurrences=(collision,))
+class StandInWatcher(ClipWatcher):
+    """The stand-in cannot tell the view, so the kind of camera is told by motion alone."""
 
-    def _camera(self, video: Video, motion: Motion) -> tuple[Camera, float]:
-        """By motion alone, as the stand-in cannot tell the view. A dashcam gives the detector far more work."""
-        if self._settings.camera != "auto":
-            return self._settings.camera, 1.0
-        return "moving" if motion.travelling > _LEAST_TRAVEL else "fixed", 1.0
+    def watch_joined(self, pieces: Sequence[Piece], *given: Any, **named: Any) -> Seen:
+        """Each recording is taken to hold one collision. They differ, as videos with the same facts share requests."""
+        seen, chance = super().watch_joined(pieces, *given, **named), random.Random(pieces[0][0].digest)
+        contact, confidence = seen.duration * chance.uniform(0.2, 0.8), chance.uniform(0.9, 1)
+        collision = Occurrence("collision", 0, contact, seen.duration, Spot(0.5, 0.5), confidence=confidence)
+        return replace(seen, occurrences=(collision,))
 
 
 class StandInEyes(Eyes):
     """Frames are decoded and cropped for real. Every picture is like no sentence, and shows no road user."""
 
-    def __init__(self, record: Record, matcher: ModelSettings, detector: ModelSettings, stores: Stores) -> None:
+    def __init__(self, record: Record, matcher: NetworkSettings, detector: NetworkSettings, stores: Stores) -> None:
         super().__init__(matcher, detector, stores)
         self._demands = (
-            record(matcher, lambda stores: Eyes(matcher, detector, stores)._matcher, pictures=True),
-            record(detector, lambda stores: Eyes(matcher, detector, stores)._detector, pictures=True),
+            record(
+                ModelSettings(**dict(matcher)), lambda stores: Eyes(matcher, detector, stores)._matcher, pictures=True
+            ),
+            record(
+                ModelSettings(**dict(detector)), lambda stores: Eyes(matcher, detector, stores)._detector, pictures=True
+            ),
         )
         # A few calm videos need no detector, and a trial must still try it.
         for _ in range(2):

@@ -9,7 +9,7 @@ from typing import Literal
 from ror_assets.errors import RorError
 from ror_assets.files import digest, file_digest, write_text
 from ror_assets.progress import notice
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.stores import Stores
 
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
@@ -74,7 +74,7 @@ def locate(settings: ModelSettings, stores: Stores) -> Checkpoint:
     return Checkpoint(settings.name, snapshot, snapshot.name, True, _takes_video(settings, snapshot), settings.system)
 
 
-def resolve_device(settings: ModelSettings) -> str:
+def resolve_device(settings: NetworkSettings) -> str:
     if settings.device != "auto":
         return settings.device
     import torch
@@ -82,7 +82,7 @@ def resolve_device(settings: ModelSettings) -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def resolve_precision(settings: ModelSettings) -> Literal["fp32", "bf16"]:
+def resolve_precision(settings: NetworkSettings) -> Literal["fp32", "bf16"]:
     if settings.precision == "fp32" or settings.precision == "bf16":
         return settings.precision
     if resolve_device(settings).startswith("cpu"):

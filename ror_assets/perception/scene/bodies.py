@@ -1,0 +1,107 @@
+"""Follows a detected road user backwards and forwards in time, by the points inside its box."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ror_assets.perception.pictures import cropped
+from ror_assets.perception.records import Box, Course, Detection, Sighting, Spot, Track, Waypoint
+from ror_assets.perception.scene.points import Step
+from ror_assets.perception.scene.tracks import carried, overlap, road_users
+
+if TYPE_CHECKING:
+    from ror_assets.perception.scene.scene import Scene
+
+_SAME_BODY = 0.45
+_STIRRED = 0.12
+"""The share of its box that changes while something moves."""
+
+
+@dataclass(eq=False)
+class Body:
+    """Lengths are heights of the frame."""
+
+    detections: list[tuple[float, Detection]]
+    path: list[tuple[float, Box]]
+    aspect: float
+
+    @property
+    def detection(self) -> Detection:
+        """The surest."""
+        return max((one for _, one in self.detections), key=lambda one: one.score)
+
+    def box(self, time: float) -> Box:
+        return min(self.path, key=lambda one: abs(one[0] - time))[1]
+
+    def place(self, time: float) -> NDArray:
+        box = self.box(time)
+        return np.array([box.x * self.aspect, box.y])
+
+    @property
+    def size(self) -> float:
+        return max(math.sqrt(self.detection.box.area * self.aspect), 1e-3)
+
+    def velocity(self, start: float, end: float) -> NDArray:
+        start, end = (min(self.path, key=lambda one: abs(one[0] - time))[0] for time in (start, end))
+        return (self.place(end) - self.place(start)) / (end - start or math.inf)
+
+    def pace(self, start: float, end: float) -> float:
+        """In its own sizes a second, which holds at any distance from the camera."""
+        return math.hypot(*self.velocity(start, end)) / self.size
+
+    def gap(self, other: Box, time: float) -> float:
+        box = self.box(time)
+        across = max(0, box.left - other.right, other.left - box.right) * self.aspect
+        return math.hypot(across, max(0, box.top - other.bottom, other.top - box.bottom))
+
+    def course(self, start: float, end: float) -> Course:
+        rows = [(time, box.x, box.y, box.width, box.height) for time, box in self.path if start <= time <= end]
+        inside = (row for row in rows[::2] if 0 <= min(row[1:3]) <= max(row[1:3]) <= 1)
+        return Course(tuple(Waypoint(*(round(value, 3) for value in row)) for row in inside))
+
+    def track(self) -> Track:
+        seen = sorted(self.detections, key=lambda one: one[0])
+        return Track(
+            self.detection.kind, self.detection.score, tuple(Sighting(time, one.box, 0, True) for time, one in seen)
+        )
+
+
+def bodies_in(scene: "Scene", crop: Box, size: int, times: tuple[float, ...], start: float, end: float) -> list[Body]:
+    """The road users that the detector finds at some times, the most telling time first."""
+    bodies: list[Body] = []
+    for time in dict.fromkeys(map(scene.buffer.time, times)):
+        earlier = list(bodies)
+        for found in road_users(scene.detect(time, crop, size)):
+            same = max(earlier, key=lambda body: overlap(body.box(time), found.box), default=None)
+            if same and overlap(same.box(time), found.box) >= _SAME_BODY:
+                same.detections.append((time, found))
+            else:
+                back = _path(found.box, scene.trails.between(start, time + 1e-6)[::-1])
+                path = back[:0:-1] + _path(found.box, scene.trails.between(time, end))
+                bodies.append(Body([(time, found)], path or [(time, found.box)], scene.aspect))
+    return bodies
+
+
+def _path(box: Box, steps: list[Step]) -> list[tuple[float, Box]]:
+    path = [(step.time, box) for step in steps[:1]]
+    for last, step in pairwise(steps):
+        here, there = step.shared(last)
+        box = carried(box, last.places[there], step.places[here], np.array(step.image.shape[::-1]))
+        path.append((step.time, box))
+    return path
+
+
+def stirs(scene: "Scene", box: Box, time: float) -> bool:
+    """By its pixels, which also show what is too fast for its points to be followed."""
+    return bool(cropped(scene.impacts.changes.stirring(time), box).mean() > _STIRRED)
+
+
+def between(one: Box, other: Box) -> Spot:
+    """The middle of what two boxes share, or of the gap between them."""
+    x = (max(one.left, other.left) + min(one.right, other.right)) / 2
+    y = (max(one.top, other.top) + min(one.bottom, other.bottom)) / 2
+    return Spot(round(min(max(x, 0), 1), 3), round(min(max(y, 0), 1), 3))

@@ -1,0 +1,175 @@
+"""Measures what motion alone can say of a possible impact: the blow, what led to it, and what followed.
+
+Distances are pixels of the scaled frame, speeds are pixels a second, and times are seconds from the impact.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ror_assets.perception.records import Cue, Impact, Spot
+from ror_assets.perception.scene.changes import CHANGES, Changes, share_around
+from ror_assets.perception.scene.impacts import IMPACTS, Impacts, Peak, bend, movers, nearness
+from ror_assets.perception.scene.points import SIDE
+from ror_assets.perception.scene.trails import Trails, length
+
+PATH_STEP = 0.3
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    stray_points: float = 6
+    border: float = 60
+    crawl: float = 8
+    approaches: tuple[float, ...] = (0.5, 0.25, 0.0)
+    approach_span: float = 0.33
+    approach_reach: float = 55
+    meets_within: float = 0.5
+    meets_near: float = 10
+    least_closing: float = 15
+    closing_share: float = 0.7
+    """Two points meet if they close in at this share of the faster one's speed."""
+    chance_pairs: float = 15
+    followed_for: float = 2.45
+    body: float = 16
+    """The reach of a vehicle's points."""
+    torn_within: float = 0.4
+    holds_for: float = 1.0
+    sides: tuple[float, ...] = (0.26, 0.34, 0.44, 0.56, 0.7)
+    fills: float = 0.22
+    """A thing's size is the least of these shares of the frame's side, of whose square it fills less than so much."""
+    before: tuple[float, ...] = (-1.5, -2.2, -3, -4, -5, -6)
+    around: tuple[float, ...] = (-2, -1, 0, 1, 2, 3)
+    faint_share: float = 0.02
+    least_aftermath: float = 2.0
+    earlier: tuple[float, float] = (1.2, 11)
+    same_place: float = 40
+
+
+CUES = Thresholds()
+
+
+def measured(trails: Trails, impacts: Impacts, peak: Peak) -> Impact:
+    """A cue that the shot is too short to show is left out."""
+    time, place = peak.time, peak.place
+    places, before, after = movers(trails, peak.step)
+    near = nearness(places - place, IMPACTS.near)
+    points = near.sum() + 1e-3
+    speed = max(near @ length(before), near @ length(after)) / points
+    closing, meeting = _meeting(trails, time, place)
+    path, last_speed = _followed(trails, time, place)
+    side = _side(trails, time, place)
+    earlier = (one for one in impacts.peaks if one.is_bend and CUES.earlier[0] < time - one.time < CUES.earlier[1])
+    cues = {
+        "bend": near @ bend(before, after) / (points + CUES.stray_points),
+        "no bend": not peak.is_bend,
+        "closing": np.log1p(closing) / 2,
+        "slowing": 0 if last_speed is None else np.log((speed + CUES.crawl) / (last_speed + CUES.crawl)),
+        "torn": _share_followed(
+            trails, time - PATH_STEP, place - PATH_STEP * near @ before / points, time + CUES.torn_within, False
+        ),
+        "whole": _share_followed(trails, time, place, time + CUES.holds_for, True),
+        # At the border, vehicles are cut and distorted.
+        "border": max(0, 1 - min(*place, *(trails.size - place)) / CUES.border),
+        "bent before": np.log1p(
+            3 * sum(one.strength for one in earlier if math.dist(one.place, place) < CUES.same_place)
+        ),
+        **dict(_changes(trails, impacts.changes, time, [place, *path], side * SIDE / 5)),
+    }
+    return Impact(
+        time=time,
+        spot=spot_of(trails, place),
+        meeting=spot_of(trails, meeting),
+        path=tuple(spot_of(trails, one) for one in path),
+        side=side,
+        cues=tuple(Cue(name, round(float(value), 3)) for name, value in cues.items()),
+    )
+
+
+def spot_of(trails: Trails, place: NDArray) -> Spot:
+    return Spot(*(round(share, 3) for share in (place / trails.size).clip(0, 1).tolist()))
+
+
+def _changes(
+    trails: Trails, changes: Changes, time: float, path: list[NDArray], reach: float
+) -> Iterator[tuple[str, float]]:
+    def stirring(after: float) -> float:
+        return share_around(changes.stirring(time + after), path[:1], reach)
+
+    now, faint = stirring(CHANGES.stirs_within / 2), CUES.faint_share
+    yield "size", math.sqrt(now)
+    yield "busy", math.sqrt(np.mean([changes.stirring(time + after).mean() for after in CUES.around]))
+    if seen := [after for after in CUES.before if time + after - CHANGES.stirs_within >= trails.times[0]]:
+        yield "busy before", math.log((np.mean(list(map(stirring, seen))) + faint) / (now + faint))
+    if changes.can_tell_after(time, ending=True):
+        yield "changed", math.sqrt(share_around(changes.lasting(time), path[::2], reach))
+    if (left := trails.times[-1] - time) >= CUES.least_aftermath:
+        standing = changes.standing(time, time + min(left, IMPACTS.aftermath))
+        yield "stands", math.log(share_around(standing, [*path[::2], path[-1]], reach) + faint / 2)
+
+
+def _share_followed(trails: Trails, time: float, place: NDArray, until: float, kept: bool) -> float:
+    """Of the moving points at a place, the share that is kept, or lost, by a later time. Crumpling loses them."""
+    step = trails.at(time)
+    moving = length(trails.velocity(step, time - PATH_STEP, time)) > IMPACTS.moving
+    near = nearness(step.places - place, CUES.body) * moving
+    return float(near @ (np.isfinite(trails.places(step, until)[:, 0]) == kept) / (near.sum() + (1 if kept else 3)))
+
+
+def _side(trails: Trails, time: float, place: NDArray) -> float:
+    half = IMPACTS.span / 2
+    changed = cv2.absdiff(trails.at(time - half).image, trails.at(time + half).image) > CHANGES.changed
+    for side in CUES.sides:
+        (left, top), (right, bottom) = (place + np.array([[-1], [1]]) * side * SIDE / 2).clip(0).astype(int)
+        if changed[top:bottom, left:right].mean() < CUES.fills:
+            break
+    return side
+
+
+def _meeting(trails: Trails, time: float, place: NDArray) -> tuple[float, NDArray]:
+    """How many pairs of points were about to run into each other near the place, and where."""
+    most, meeting = 0.0, place
+    for early in CUES.approaches:
+        step = trails.at(time - early)
+        velocity = trails.velocity(step, time - early - CUES.approach_span, time - early)
+        coming = (length(velocity) > CUES.crawl) & (
+            length(step.places + velocity * early - place) < CUES.approach_reach
+        )
+        places, velocity = step.places[coming], velocity[coming]
+        # Few pairs close in fast, so only those are followed up.
+        across, down = (np.subtract.outer(part, part) for part in velocity.T)
+        faster = np.maximum.outer(length(velocity), length(velocity))
+        one, other = np.nonzero(across**2 + down**2 > np.maximum(CUES.least_closing, CUES.closing_share * faster) ** 2)
+        apart, relative = places[one] - places[other], velocity[one] - velocity[other]
+        until = (-(apart * relative).sum(-1) / length(relative) ** 2).clip(max=CUES.meets_within)
+        pairs = (until > 0) * nearness(apart + relative * until[:, None], CUES.meets_near)
+        if pairs.sum() > most:
+            most = float(pairs.sum())
+            meeting = pairs @ (places[one] + velocity[one] * until[:, None]) / most
+    return most, place + (meeting - place) * most / (most + CUES.chance_pairs)
+
+
+def _followed(trails: Trails, time: float, place: NDArray) -> tuple[list[NDArray], float | None]:
+    """Where the thing goes, step by step, and its last speed, which is None if it leaves the picture or is lost.
+
+    Single points are lost as a vehicle spins, so the crowd of points around it is followed.
+    """
+    path: list[NDArray] = []
+    speed = None
+    for start in np.arange(time, min(trails.times[-1] + 0.05, time + CUES.followed_for) - PATH_STEP, PATH_STEP):
+        step = trails.at(start)
+        velocity = trails.velocity(step, start, start + PATH_STEP)
+        # Where nothing at all moves, frames are skipped, and none may fall in this time.
+        if np.isnan(velocity).all():
+            continue
+        own = np.isfinite(velocity[:, 0]) & (np.maximum(trails.travelled(step), length(velocity)) > IMPACTS.moving)
+        near = nearness(step.places[own] - (path[-1] if path else place), IMPACTS.near + 1)
+        if near.sum() < 1:
+            return path, None
+        path.append(near @ (step.places[own] + velocity[own] * PATH_STEP) / near.sum())
+        speed = float(near @ length(velocity[own]) / near.sum())
+    return path, speed
