@@ -45,7 +45,7 @@ def catalogue_clips(
             notice(str(error).partition(". Give")[0] + ". The run goes on without it.")
     named = named_videos(files)
     videos, unreadable = _measure(named, cache, fps)
-    if not videos:
+    if paths and not videos:
         problems = [clip.problem for clip in unreadable] or [f"There is none in {', '.join(map(str, paths))}."]
         more = [f"and {len(problems) - _MOST_LISTED:,} more"] if len(problems) > _MOST_LISTED else []
         raise RorError("\n  ".join(["No clip can be read.", *problems[:_MOST_LISTED], *more]))
@@ -70,7 +70,7 @@ def still_written(videos: Sequence[Video], settle_seconds: float | None) -> list
     if settle_seconds is not None:
         return [video for video in videos if 0 <= age(video) < settle_seconds]
     young = {video: state_of(video.path) for video in videos if 0 <= age(video) < _BETWEEN_WRITES}
-    time.sleep(_BETWEEN_WRITES * bool(young))
+    time.sleep(max(_BETWEEN_WRITES - min(map(age, young), default=_BETWEEN_WRITES), 0))
     return [video for video, state in young.items() if state_of(video.path) != state]
 
 

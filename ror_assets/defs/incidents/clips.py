@@ -11,6 +11,7 @@ from ror_assets.defs.lineage.sources import Source
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError, some
 from ror_assets.incidents.footage import catalogue_clips, find_heatmaps, still_written
+from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.recordings.links import Link, find_links
 from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.project.layout import CONFIG_FILE, Project
@@ -24,18 +25,20 @@ _SENSOR_TAG = "dagster/sensor_name"
 def definitions(project: Project) -> Iterator[object]:
     inputs, cache = project.inputs, project.stores.root / "probes"
     cameras = Cameras.of(project)
+    # A project that only `ror watch` fills has no clips, and its files are still made from its log.
+    is_live = not inputs.incident_videos and IncidentLog(project.root).folder.is_dir() and not inputs.annotations
     about = "Your clips and their gaze heatmaps: `incident_videos` and `heatmaps` in ror.yaml."
     yield Source("clip_files", about, [inputs.heatmaps, *inputs.incident_videos], large=True)
 
     @dg.asset(
         deps=["clip_files"],
         code_version=version(project, inputs.incident_videos, inputs.heatmaps, inputs.folder_fps, cameras.naming),
-        metadata=only_with(project, "incident_videos"),
+        metadata={} if is_live else only_with(project, "incident_videos"),
     )
     @skip_if_fresh
     def incident_videos(context: dg.AssetExecutionContext, tables: Tables) -> dg.MaterializeResult:
         """The clips, which of them are one recording, and their gaze heatmaps. An unreadable one stops nothing."""
-        if not inputs.incident_videos:
+        if not (inputs.incident_videos or is_live):
             raise RorError(f"{project.root / CONFIG_FILE} names no `incident_videos`. Add a folder of clips.")
         leave_out = [*project.own_paths, inputs.heatmaps]
         videos, unreadable, ledger = catalogue_clips(
@@ -45,6 +48,8 @@ def definitions(project: Project) -> Iterator[object]:
         if growing := still_written(videos, project.recipe.automation.settle_seconds if is_unattended else None):
             tables.unfinished(f"{some([video.video_id for video in growing])} is still being written")
             videos = [video for video in videos if video not in growing]
+            later = "is still being written. A run takes it in once it is finished, and `ror watch` follows it now."
+            unreadable += [Unreadable(video.video_id, f"{video.path} {later}") for video in growing]
         heatmaps, broken = (
             find_heatmaps(inputs.heatmaps, videos, cache, inputs.folder_fps) if inputs.heatmaps else ([], [])
         )

@@ -1,0 +1,216 @@
+"""The frames of a recorder's folder. Its files wait, so nothing is shed, and a restart goes on where it left off."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+import av
+
+from ror_assets.errors import RorError
+from ror_assets.incidents.live.coverage import Coverage
+from ror_assets.incidents.live.feed import BREAK_SECONDS, Origin, display_for
+from ror_assets.incidents.live.growing import frames_from, length_of, opening_of
+from ror_assets.incidents.live.listing import File, Listing
+from ror_assets.incidents.live.pieces import Piece, seam_after, write_between
+from ror_assets.incidents.log.watching import Bookmark
+from ror_assets.incidents.recordings.seams import CLOCK_ERROR, FRAMES_BESIDE
+from ror_assets.perception.records import Frame
+from ror_assets.progress import notice
+from ror_assets.video.names import by_value
+
+ARRIVAL = "file's arrival"
+"""The source of a time that no name gave."""
+
+_LOOK_SECONDS = 1.0
+_WHOLE_AFTER, _UNREADABLE_AFTER = 2.0, 30.0
+"""Seconds without a change, after which a file is read to its very end, and is given up if it cannot be."""
+_FIRST_LOOK_BACK = 3600
+_SETTLED_AFTER, _LEAD_IN = 20.0, 15.0
+"""An event is known within the first. After a restart, the second is watched again to lead into what is not."""
+_KEPT_SECONDS = 90
+_FAR_BEHIND = 120
+_LEAST_PATIENCE, _PATIENCE_IN_FILES = 5.0, 1.2
+"""The next file is awaited for so many seconds, and so many times the length of the last."""
+_SILENT_AFTER_PATIENCE = 30.0
+_A_MOMENT = 1e-4
+_READ_ERRORS = (RorError, OSError, av.FFmpegError)
+
+
+class FolderFeed:
+    def __init__(
+        self,
+        listing: Listing,
+        time_of: Callable[[Path], datetime | None],
+        bookmarks: Mapping[str, Bookmark] | None,
+        coverage: Coverage,
+        stopping: threading.Event,
+    ) -> None:
+        """`bookmarks` is None for a camera that was never watched."""
+        self._listing, self._time_of, self._coverage, self._stopping = listing, time_of, coverage, stopping
+        self._lock = threading.Lock()
+        self._bookmarks = dict(bookmarks or {})
+        self._moved: dict[str, Bookmark | None] = {}
+        self._pieces: list[Piece] = []
+        self._reached, self._is_open = 0.0, False
+        self._fed_at, self._last_fed = time.time(), 0.0
+        """When the last video came, and how many seconds it held."""
+        if bookmarks is None:
+            self._pass_over_the_archive()
+
+    def _pass_over_the_archive(self) -> None:
+        files = self._listing.files()
+        newest = max((file.modified for file in files.values()), default=0)
+        if old := {name: file for name, file in files.items() if file.modified < newest - _FIRST_LOOK_BACK}:
+            count = f"{len(old):,} files from over an hour before its newest"
+            notice(f"{self._listing.folder}: {count} are not watched. Give them to `ror report`.")
+        for name, file in old.items():
+            self._mark(name, Bookmark(file.state, is_done=True))
+
+    def frames(self, wants: Callable[[float], bool]) -> Iterator[Frame | None]:
+        while not self._stopping.is_set():
+            waiting = self._waiting()
+            for place, (name, file) in enumerate(waiting, 1):
+                is_whole = place < len(waiting) or abs(time.time() - file.touched) > _WHOLE_AFTER
+                try:
+                    if not self._stopping.is_set() and (piece := (yield from self._piece_for(name, file, is_whole))):
+                        yield from self._read(piece, file, is_whole, wants)
+                except _READ_ERRORS as error:
+                    self._give_up_if_final(name, file, error)
+            overdue = time.time() - self._fed_at - _LEAST_PATIENCE - _PATIENCE_IN_FILES * self._last_fed
+            if overdue > 0 and not self._stopping.is_set():
+                self._coverage.warn(None)
+                yield from self._close()
+            if overdue > _SILENT_AFTER_PATIENCE:
+                self._coverage.lost("its recorder wrote nothing that can be read")
+            self._stopping.wait(_LOOK_SECONDS)
+
+    def _waiting(self) -> list[tuple[str, File]]:
+        try:
+            files = self._listing.files()
+        except OSError as error:
+            self._coverage.lost(f"its folder cannot be read ({error.strerror})")
+            return []
+        # An empty folder may be a disk that is not mounted.
+        for name in self._bookmarks.keys() - files.keys() if files else ():
+            self._mark(name, None)
+        read = {name: one.state for name, one in self._bookmarks.items() if one.is_done}
+        read |= {piece.name: piece.state_read for piece in self._pieces}
+
+        def order(one: tuple[str, File]) -> tuple[float, tuple[str, str]]:
+            named = self._time_of(self._listing.folder / one[0])
+            return named.timestamp() if named else one[1].modified, by_value(one[0])
+
+        return sorted(((name, file) for name, file in files.items() if read.get(name) != file.state), key=order)
+
+    def _give_up_if_final(self, name: str, file: File, error: Exception) -> None:
+        """An MP4 file cannot be read until its recorder has finished it."""
+        if abs(time.time() - file.touched) > _UNREADABLE_AFTER:
+            notice(f"{self._listing.folder / name} is passed over. {error}")
+            self._pieces = [piece for piece in self._pieces if piece.name != name]
+            self._mark(name, Bookmark(file.state, is_done=True))
+
+    def _piece_for(self, name: str, file: File, is_whole: bool) -> Generator[None, None, Piece | None]:
+        """The piece to go on with, or None if the file has nothing new. Closes a recording that it does not join."""
+        path = self._listing.folder / name
+        opening, known = opening_of(path), self._bookmarks.get(name)
+        piece = next((one for one in self._pieces if (one.name, one.opening) == (name, opening)), None)
+        if piece and piece is self._pieces[-1] and self._is_open:
+            return piece
+        known = known if known and known.opening == opening else None
+        seen = piece.length if piece else known.settled if known and known.is_done else None
+        if seen is not None and seen >= length_of(path) - _LOOK_SECONDS:
+            # Its recorder has only finished it.
+            if piece:
+                piece.state_read = file.state
+            elif known:
+                self._mark(name, Bookmark(file.state, opening, known.started, known.settled, is_done=True))
+            return None
+        if len(list(islice(frames_from(path, 0, is_whole), FRAMES_BESIDE))) < (1 if is_whole else FRAMES_BESIDE):
+            raise RorError("It has no frame that decodes.")
+        return (yield from self._begin(name, file, opening, goes_on=piece is None))
+
+    def _begin(self, name: str, file: File, opening: str, goes_on: bool) -> Generator[None, None, Piece]:
+        path = self._listing.folder / name
+        named, last = self._time_of(path), max(self._pieces, key=lambda piece: piece.end, default=None)
+        started, seam = named.timestamp() if named else file.modified - length_of(path), None
+        if last and self._is_open and goes_on and last.name != name:
+            with suppress(*_READ_ERRORS):
+                seam = seam_after(last, path, started - last.started if named and last.is_named else None)
+        if last is None or seam is None:
+            yield from self._close()
+            self._pieces = []
+        known = self._bookmarks.get(name)
+        known = known if known and known.opening == opening else Bookmark("", opening, started)
+        start = max(known.settled - _LEAD_IN, 0)
+        if last is None or seam is None:
+            offset, started = self._reached + BREAK_SECONDS * bool(self._reached) - start, known.started
+        else:
+            offset, started = last.offset + seam, started if named else last.started + seam
+        self._pieces.append(
+            Piece(name, path, opening, started, bool(named), offset, known.settled, start - 1e-3, start)
+        )
+        return self._pieces[-1]
+
+    def _read(self, piece: Piece, file: File, is_whole: bool, wants: Callable[[float], bool]) -> Iterator[Frame]:
+        is_behind = time.time() - file.touched > _FAR_BEHIND + self._last_fed
+        self._coverage.warn("this machine is behind the recorder, and skips nothing" if is_behind else None)
+        display, before = None, piece.length
+        for seconds, frame, geometry in frames_from(piece.path, piece.read_to + _A_MOMENT, is_whole):
+            if self._stopping.is_set():
+                return
+            piece.length, piece.read_to = seconds + min(seconds - piece.read_to, _LOOK_SECONDS), seconds
+            self._reached, self._is_open = max(self._reached, piece.offset + seconds), True
+            self._coverage.watched(piece.started + seconds, CLOCK_ERROR + _LOOK_SECONDS)
+            if wants(piece.offset + seconds):
+                display = display or display_for(geometry)
+                yield Frame(piece.offset + seconds, display.image(frame))
+                self._settle(self._reached - _SETTLED_AFTER, self._reached - _SETTLED_AFTER - _LEAD_IN)
+        if piece.length > before:
+            self._coverage.heard()
+            self._fed_at = time.time()
+            # A file's last frames may come in a pass of their own.
+            self._last_fed = piece.length if is_whole else piece.length - before
+        piece.state_read = file.state if is_whole else ""
+
+    def _close(self) -> Iterator[None]:
+        if self._is_open:
+            yield None
+            self._is_open = False
+            self._settle(float("inf"), float("inf"))
+
+    def _settle(self, settled_to: float, done_to: float) -> None:
+        for piece in self._pieces:
+            settled = max(piece.length if settled_to > piece.end else int(settled_to - piece.offset), piece.was_settled)
+            is_done = piece.end < done_to and bool(piece.state_read)
+            self._mark(piece.name, Bookmark(piece.state_read, piece.opening, piece.started, settled, is_done))
+        self._pieces = [piece for piece in self._pieces if piece.end > self._reached - _KEPT_SECONDS]
+
+    def _mark(self, name: str, bookmark: Bookmark | None) -> None:
+        if bookmark != self._bookmarks.get(name):
+            with self._lock:
+                self._moved[name] = bookmark
+            if bookmark:
+                self._bookmarks[name] = bookmark
+            else:
+                del self._bookmarks[name]
+
+    def take_bookmarks(self) -> dict[str, Bookmark | None]:
+        with self._lock:
+            moved, self._moved = self._moved, {}
+        return moved
+
+    def is_settled(self, time: float) -> bool:
+        return any(0 <= time - piece.offset < piece.was_settled for piece in self._pieces)
+
+    def origin(self, time: float) -> Origin:
+        piece = next((one for one in self._pieces if time < one.end), self._pieces[-1])
+        named = self._time_of(piece.path)
+        moment = (named or datetime.fromtimestamp(piece.started, UTC)) + timedelta(seconds=time - piece.offset)
+        return Origin(moment, "file name" if named else ARRIVAL, f"{piece.name} {piece.opening}")
+
+    def cut(self, start: float, end: float, path: Path) -> float:
+        return write_between(self._pieces, start, end, path)

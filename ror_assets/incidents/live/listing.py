@@ -1,0 +1,60 @@
+"""The videos in a recorder's folder, which may hold a hundred thousand and is looked at every second."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ror_assets.files import is_utf8
+from ror_assets.video.names import VIDEO_SUFFIXES
+
+# Some file systems keep a folder's time to 2 s, so a file may have come without moving it.
+_COARSEST_TIME = 3
+_STILL_WRITTEN_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class File:
+    state: str
+    """Changes when it is written to."""
+    modified: float
+    touched: float
+    """Unlike `modified`, no copy can carry this over."""
+
+
+class Listing:
+    """A folder is read again only if it has changed, or one of its files has lately."""
+
+    def __init__(self, folder: Path, leave_out: Iterable[Path]) -> None:
+        self.folder, self._leave_out = folder, set(map(str, leave_out))
+        self._known: dict[str, tuple[int | None, list[str], dict[str, File]]] = {}
+
+    def files(self) -> dict[str, File]:
+        """By path within the folder. Raises OSError if that has gone. A name that is not UTF-8 cannot be logged."""
+        self.folder.stat()
+        earlier, self._known, waiting = self._known, {}, [""]
+        while waiting:
+            name = waiting.pop()
+            with suppress(OSError):
+                status = (self.folder / name).stat()
+                known = earlier.get(name)
+                self._known[name] = known if known and known[0] == status.st_mtime_ns else self._read(name, status)
+                waiting += self._known[name][1]
+        return {name: file for _, _, files in self._known.values() for name, file in files.items()}
+
+    def _read(self, name: str, status: os.stat_result) -> tuple[int | None, list[str], dict[str, File]]:
+        folders, files, now = [], {}, time.time()
+        with os.scandir(self.folder / name) as entries:
+            for entry in (one for one in entries if not one.name.startswith(".") and one.path not in self._leave_out):
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(f"{name}{entry.name}/")
+                    elif entry.name.lower().endswith(VIDEO_SUFFIXES) and is_utf8(entry.path):
+                        its = entry.stat()
+                        files[name + entry.name] = File(f"{its.st_size} {its.st_mtime_ns}", its.st_mtime, its.st_ctime)
+        is_busy = now - status.st_mtime < _COARSEST_TIME or any(
+            now - file.touched < _STILL_WRITTEN_SECONDS for file in files.values()
+        )
+        return None if is_busy else status.st_mtime_ns, folders, files

@@ -1,0 +1,36 @@
+"""Makes of a stream's occurrences the events that `ror report` makes of a file's."""
+
+from collections.abc import Sequence
+
+from ror_assets.perception.account import is_accident, notable
+from ror_assets.perception.records import Occurrence
+from ror_assets.perception.rules import situations
+
+_HAZARD_WAITS = 10.0
+"""Seconds, in which an accident that it led into becomes known."""
+_REMEMBERED = 60.0
+
+
+class Sieve:
+    """An accident passes at once. A hazard passes unless it led into one, or joins a like one that has passed."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Occurrence] = []
+        self._passed: list[Occurrence] = []
+
+    def sift(self, found: Sequence[Occurrence], now: float | None) -> list[Occurrence]:
+        """`now` is None where the video ends, and then nothing waits."""
+        passing = list(filter(is_accident, found))
+        hazards = [*self._waiting, *(one for one in found if not is_accident(one))]
+        self._waiting = [one for one in hazards if now is not None and now < one.at + _HAZARD_WAITS]
+        for hazard in sorted((one for one in hazards if one not in self._waiting), key=lambda one: -one.confidence):
+            others = [*self._passed, *passing]
+            if hazard in notable([*others, hazard], 0) and not any(_joins(hazard, other) for other in others):
+                passing.append(hazard)
+        self._passed = [one for one in (*self._passed, *passing) if now is not None and now < one.end + _REMEMBERED]
+        return passing
+
+
+def _joins(one: Occurrence, first: Occurrence) -> bool:
+    is_alike = one.situation == first.situation and bool(situations()[one.situation].several)
+    return is_alike and one.start <= first.end and first.start <= one.end

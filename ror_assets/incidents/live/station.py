@@ -1,0 +1,91 @@
+"""One camera's thread: its feed goes through its watcher, and what that finds is queued for the log."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ror_assets.files import write_bytes, write_text
+from ror_assets.incidents.cameras import STILL_SIZE, still_path
+from ror_assets.incidents.live.catches import Catch, catch
+from ror_assets.incidents.live.coverage import Coverage
+from ror_assets.incidents.live.feed import Feed
+from ror_assets.incidents.live.sifting import Sieve
+from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.perception.camera import CameraSetup
+from ror_assets.perception.records import Frame
+from ror_assets.perception.scene.memory import Memory
+from ror_assets.video.encode import jpeg
+
+if TYPE_CHECKING:
+    from ror_assets.perception.watcher import Watcher
+
+MakeWatcher = Callable[[CameraSetup, Memory], "Watcher"]
+
+_SAVE_EVERY = 60
+
+
+class Station:
+    def __init__(
+        self,
+        log: IncidentLog,
+        setup: CameraSetup,
+        feed: Feed,
+        coverage: Coverage,
+        make_watcher: MakeWatcher,
+        caught: queue.SimpleQueue[Catch],
+    ) -> None:
+        self.setup = setup
+        """A new one takes effect at the next frame."""
+        self.feed, self.coverage, self._log, self._caught = feed, coverage, log, caught
+        self._still = still_path(log.root, setup.camera_id)
+        self._memory_file, self._memory = self._still.with_suffix(".memory"), Memory()
+        # A camera whose memory is lost learns again.
+        with suppress(FileNotFoundError, ValueError):
+            self._memory = Memory.loads(self._memory_file.read_text())
+        self._watcher, self._sieve, self._save_due = make_watcher(setup, self._memory), Sieve(), 0.0
+        self.failure: Exception | None = None
+        self.thread = threading.Thread(target=self._run, daemon=True, name=setup.camera_id)
+
+    def _run(self) -> None:
+        try:
+            for frame in self.feed.frames(self._watcher.wants):
+                self._watch(frame)
+            self._save(None)
+        except Exception as error:
+            self.failure = error
+
+    def _watch(self, frame: Frame | None) -> None:
+        self._watcher.camera = self.setup
+        found = self._watcher.feed(frame) if frame else self._watcher.finish()
+        for occurrence in self._sieve.sift(found, frame.time if frame else None):
+            if not self.feed.is_settled(occurrence.at):
+                self._caught.put(catch(self._log, self.setup.camera_id, self.feed, occurrence))
+        if frame and time.monotonic() > self._save_due:
+            self._save_due = time.monotonic() + _SAVE_EVERY
+            self._save(frame)
+
+    def _save(self, frame: Frame | None) -> None:
+        # Whoever writes the log says what is wrong with the disk.
+        with suppress(OSError):
+            write_text(self._memory_file, self._memory.dumps())
+            if frame:
+                write_bytes(self._still, jpeg(frame.image, STILL_SIZE))
+
+
+class InTurn:
+    """Lets the cameras' threads share one object, such as the networks, by calling it one at a time."""
+
+    def __init__(self, shared: object) -> None:
+        self._shared, self._lock = shared, threading.RLock()
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._shared, name)
+
+        def in_turn(*arguments: Any, **keywords: Any) -> Any:
+            with self._lock:
+                return value(*arguments, **keywords)
+
+        return in_turn if callable(value) else value

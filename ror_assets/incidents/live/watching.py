@@ -1,0 +1,175 @@
+"""Starts a station for each camera, and writes what they report into the log."""
+
+import queue
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ror_assets.errors import RorError
+from ror_assets.incidents.live import outbox
+from ror_assets.incidents.live.catches import Catch, drafts, log_catch
+from ror_assets.incidents.live.chores import Chores
+from ror_assets.incidents.live.coverage import Coverage
+from ror_assets.incidents.live.feed import Feed
+from ror_assets.incidents.live.folder import FolderFeed
+from ror_assets.incidents.live.listing import Listing
+from ror_assets.incidents.live.sources import Source
+from ror_assets.incidents.live.station import MakeWatcher, Station
+from ror_assets.incidents.live.stream import StreamFeed
+from ror_assets.incidents.log import watching
+from ror_assets.incidents.log.backups import start_log
+from ror_assets.incidents.log.records import Entry
+from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.incidents.recordings.origins import Cameras, on_clock
+from ror_assets.incidents.recordings.times import time_in_path
+from ror_assets.progress import notice
+from ror_assets.project.layout import Project
+
+DESK_URL = "http://127.0.0.1:8766"
+
+_REPORT_EVERY = 3.0
+_LOOK_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Alerts:
+    webhook: str | None = field(default=None, repr=False)
+    desk_url: str = DESK_URL
+    on_event: Callable[[Entry], object] = lambda entry: None
+
+
+def watch(
+    project: Project,
+    sources: Sequence[Source],
+    load_models: Callable[[Project], MakeWatcher],
+    alerts: Alerts,
+    stopping: threading.Event,
+) -> None:
+    """Until `stopping` is set."""
+    log, caught = IncidentLog(project.root), queue.SimpleQueue[Catch]()
+    with _alone(project), ExitStack() as stack:
+        start_log(log)
+        shutil.rmtree(drafts(log), ignore_errors=True)
+        chores = stack.enter_context(closing(Chores(project, log)))
+        courier = stack.enter_context(closing(outbox.Courier(log, alerts.webhook))) if alerts.webhook else None
+        stack.callback(stopping.set)
+        make_watcher = load_models(project)
+        stations = [_station(project, source, chores, make_watcher, caught, stopping) for source in sources]
+        clerk, due = _Clerk(log, stations, caught, alerts), 0.0
+        for station in stations:
+            station.thread.start()
+        while any(station.thread.is_alive() for station in stations):
+            if any(station.failure for station in stations):
+                stopping.set()
+            if time.monotonic() > due or not caught.empty():
+                due = time.monotonic() + _REPORT_EVERY
+                for station in stations:
+                    station.setup = chores.setup(station.setup.camera_id)
+                clerk.write_or_keep(chores.cameras)
+                if courier:
+                    courier.wake()
+            time.sleep(_LOOK_SECONDS)
+        clerk.write(chores.cameras, is_last=True)
+    _say_what_waits(log)
+    if failure := next(filter(None, (station.failure for station in stations)), None):
+        raise failure
+
+
+@contextmanager
+def _alone(project: Project) -> Iterator[None]:
+    lock = FileLock(project.state / "locks" / "watch.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise RorError(f"Another `ror watch` is running in {project.root}. Give one command all the cameras.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _station(
+    project: Project,
+    source: Source,
+    chores: Chores,
+    make_watcher: MakeWatcher,
+    caught: queue.SimpleQueue[Catch],
+    stopping: threading.Event,
+) -> Station:
+    name, log = source.camera_id, IncidentLog(project.root)
+    with log.open() as transaction:
+        earlier, bookmarks = watching.heard(transaction).get(name), watching.bookmarks(transaction, name)
+    coverage = Coverage(source, earlier)
+
+    def time_of(path: Path) -> datetime | None:
+        named = time_in_path(path, chores.cameras.incidents.log.day_first)
+        return named and on_clock(named, chores.cameras.zone_of(name))
+
+    feed: Feed
+    if isinstance(source.place, Path):
+        is_new = not bookmarks and (earlier is None or earlier.source != source.shown)
+        listing = Listing(source.place, project.own_paths)
+        feed = FolderFeed(listing, time_of, None if is_new else bookmarks, coverage, stopping)
+    else:
+        feed = StreamFeed(source.place, coverage, stopping)
+    return Station(log, chores.setup(name), feed, coverage, make_watcher, caught)
+
+
+class _Clerk:
+    """Keeps all that it is told until the log has taken it, so that a locked log or a full disk loses nothing."""
+
+    def __init__(
+        self, log: IncidentLog, stations: Sequence[Station], caught: queue.SimpleQueue[Catch], alerts: Alerts
+    ) -> None:
+        self._log, self._stations, self._caught, self._alerts = log, stations, caught, alerts
+        self._catches: list[Catch] = []
+        self._gaps: list[tuple[str, float, float, str]] = []
+        self._bookmarks: list[dict[str, watching.Bookmark | None]] = [{} for _ in stations]
+        self._problem = ""
+
+    def write_or_keep(self, cameras: Cameras) -> None:
+        try:
+            self.write(cameras)
+            self._problem = ""
+        except (RorError, OSError) as error:
+            if str(error) != self._problem:
+                notice(f"{error}\nWatching goes on. Events and their alerts wait in memory until the log takes them.")
+            self._problem = str(error)
+
+    def write(self, cameras: Cameras, is_last: bool = False) -> None:
+        reports = []
+        # Before the events, so that no bookmark is stored ahead of one that it vouches for.
+        for station, moved in zip(self._stations, self._bookmarks, strict=True):
+            moved |= station.feed.take_bookmarks()
+            heard, gaps = station.coverage.take()
+            self._gaps += [(heard.camera_id, *gap) for gap in gaps]
+            reports.append(
+                replace(heard, zone=cameras.zone_of(heard.camera_id), reported_at=time.time() * (not is_last))
+            )
+        while not self._caught.empty():
+            self._catches.append(self._caught.get())
+        with self._log.open(write=True) as transaction:
+            entries = [entry for one in self._catches if (entry := log_catch(self._log, transaction, one, cameras))]
+            for entry in entries if self._alerts.webhook else ():
+                outbox.post(transaction, entry, self._alerts.desk_url)
+            for heard, moved in zip(reports, self._bookmarks, strict=True):
+                watching.report_on(transaction, heard)
+                watching.move_bookmarks(transaction, heard.camera_id, moved)
+            for gap in self._gaps:
+                watching.add_gap(transaction, *gap)
+        self._catches, self._gaps, self._bookmarks = [], [], [{} for _ in self._stations]
+        for entry in entries:
+            self._alerts.on_event(entry)
+
+
+def _say_what_waits(log: IncidentLog) -> None:
+    with log.open() as transaction:
+        if count := outbox.waiting(transaction):
+            notice(f"Alerts not yet delivered: {count:,}. The next `ror watch` with a --webhook sends them.")
