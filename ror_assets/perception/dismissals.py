@@ -17,14 +17,17 @@ class Dismissal:
     x: float
     y: float
     confidence: float
+    view: str = ""
+    """One folder may hold many cameras, and a camera may be turned."""
+
+    def covers(self, other: "Dismissal") -> bool:
+        """Whether that is its like, at its place, and no surer."""
+        is_alike = (self.situation, self.view) == (other.situation, other.view) and self.confidence >= other.confidence
+        return is_alike and math.dist((self.x, self.y), (other.x, other.y)) <= _SAME_PLACE
 
 
 def is_dismissed(occurrence: Occurrence, dismissed: Sequence[Dismissal]) -> bool:
     """Whether its like was dismissed twice at its place, while at least as sure. So a surer event is still raised."""
-    alike = sum(
-        one.situation == occurrence.situation
-        and one.confidence >= occurrence.confidence
-        and math.dist((one.x, one.y), (occurrence.spot.x, occurrence.spot.y)) <= _SAME_PLACE
-        for one in dismissed
-    )
-    return occurrence.camera == "fixed" and alike >= _FEWEST
+    spot, confidence = occurrence.spot, round(occurrence.confidence, 4)
+    its = Dismissal(occurrence.situation, spot.x, spot.y, confidence, occurrence.view)
+    return occurrence.camera == "fixed" and sum(one.covers(its) for one in dismissed) >= _FEWEST

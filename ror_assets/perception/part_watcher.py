@@ -103,7 +103,8 @@ class PartWatcher:
         accidents = [one for one in scene.raised if is_accident(one) and one.confidence >= WATCHING.likely]
         for one in found:
             if is_accident(one) or not any(leads_into(one, accident) for accident in accidents):
-                yield replace(one, camera=scene.camera, conditions=self._around(one, scene))
+                view = scene.memory.name if scene.camera == "fixed" else ""
+                yield replace(one, camera=scene.camera, conditions=self._around(one, scene), view=view)
 
     def _around(self, occurrence: Occurrence, scene: Scene) -> tuple[Condition, ...]:
         stops = [one for one in scene.manoeuvres if one.name == "stops" and one.end >= occurrence.start]

@@ -227,6 +227,8 @@ class Occurrence:
     """The light, the weather and the place at the time, and what a dashcam's car was doing."""
     stream: int = 0
     """Which of the file's video streams shows it."""
+    view: str = ""
+    """The name, in a fixed camera's memory, of the view that shows it."""
 
     def shifted(self, seconds: float) -> "Occurrence":
         """The same, on a clock that is so far ahead."""

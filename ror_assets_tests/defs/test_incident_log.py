@@ -18,7 +18,7 @@ def test_a_persons_entry_reaches_the_files_and_outlasts_its_video(sample, tmp_pa
     with log.open() as transaction:
         video = transaction.recordings()[0].video
     added = edits.add(log, video.digest, "Ana", {"contact": 1.0, "text": "Mine."})
-    assert make(folder, "incident_pages") == {"incident_log", "incident_pages"}
+    assert make(folder, "incident_pages") == {"dismissals", "incident_log", "incident_pages"}
     video.path.unlink()
     make(folder, "incident_pages")
     for events in (pd.read_csv(folder / "events.csv"), pd.read_parquet(folder / "tables" / "incident_log.parquet")):

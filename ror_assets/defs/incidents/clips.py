@@ -22,23 +22,27 @@ from ror_assets.video.records import Unreadable, Video
 _SENSOR_TAG = "dagster/sensor_name"
 
 
+def only_with_footage(project: Project) -> dict[str, str]:
+    """A project that only `ror watch` fills has no clips, and its files are still made from its log."""
+    is_live = IncidentLog(project.root).folder.is_dir() and not project.inputs.annotations
+    return {} if is_live else only_with(project, "incident_videos")
+
+
 def definitions(project: Project) -> Iterator[object]:
     inputs, cache = project.inputs, project.stores.root / "probes"
     cameras = Cameras.of(project)
-    # A project that only `ror watch` fills has no clips, and its files are still made from its log.
-    is_live = not inputs.incident_videos and IncidentLog(project.root).folder.is_dir() and not inputs.annotations
     about = "Your clips and their gaze heatmaps: `incident_videos` and `heatmaps` in ror.yaml."
     yield Source("clip_files", about, [inputs.heatmaps, *inputs.incident_videos], large=True)
 
     @dg.asset(
         deps=["clip_files"],
         code_version=version(project, inputs.incident_videos, inputs.heatmaps, inputs.folder_fps, cameras.naming),
-        metadata={} if is_live else only_with(project, "incident_videos"),
+        metadata=only_with_footage(project),
     )
     @skip_if_fresh
     def incident_videos(context: dg.AssetExecutionContext, tables: Tables) -> dg.MaterializeResult:
         """The clips, which of them are one recording, and their gaze heatmaps. An unreadable one stops nothing."""
-        if not (inputs.incident_videos or is_live):
+        if only_with_footage(project):
             raise RorError(f"{project.root / CONFIG_FILE} names no `incident_videos`. Add a folder of clips.")
         leave_out = [*project.own_paths, inputs.heatmaps]
         videos, unreadable, ledger = catalogue_clips(

@@ -11,6 +11,7 @@ from ror_assets.defs.resources import Models, Tables
 from ror_assets.incidents.events.measured import check_labels, events_of, report_of
 from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.events.writing import rewrite_events
+from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.perception.records import Seen
 from ror_assets.project.layout import Project
@@ -24,7 +25,12 @@ def definitions(project: Project) -> Iterator[object]:
     check_labels(settings)
     writer = settings.writer.model
     writing = (settings.writer, recipe.models[writer], recipe.seed) if writer else ()
-    follows = version(project, settings.threshold, settings.labels, writing)
+    cameras = Cameras.of(project)
+    follows = version(project, settings.threshold, settings.labels, writing, cameras.looking)
+
+    def events_in(seen: Seen, video: Video) -> list[Event]:
+        threshold = cameras.setup_for(video.path).threshold
+        return events_of(seen, video, settings.model_copy(update={"threshold": threshold}))
 
     @dg.asset(deps=["crash_risk"], code_version=follows, **(on_gpu(sharded=True) if writer else {}))
     @skip_if_fresh
@@ -32,7 +38,7 @@ def definitions(project: Project) -> Iterator[object]:
         """Each accident and hazard above the threshold, with its times, place, parties and confidence."""
         videos = {video.video_id: video for video in tables.read("incident_videos", Video)}
         clips = tables.read_mine("seen_clips", Seen)
-        events = [event for seen in clips for event in events_of(seen, videos[seen.video_id], settings)]
+        events = [event for seen in clips for event in events_in(seen, videos[seen.video_id])]
         if writer and events:
             with models.open(writer) as model:
                 events = rewrite_events(model, events, list(videos.values()), settings.writer, recipe.seed)

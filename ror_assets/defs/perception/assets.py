@@ -1,7 +1,7 @@
 """Facts for the questions, and moments for the incidents. Both read one store, so a video is measured once."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import replace
 
 import dagster as dg
 
@@ -9,35 +9,39 @@ from ror_assets.defs.data.catalogue import Catalogued
 from ror_assets.defs.declaring import on_gpu, only_if, version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
+from ror_assets.incidents.log.dismissals import Dismissed, by_camera
+from ror_assets.incidents.recordings.links import Link
+from ror_assets.incidents.recordings.origins import Cameras
+from ror_assets.incidents.recordings.stretches import watch_recordings
 from ror_assets.perception.facts import facts_of
-from ror_assets.perception.records import Camera, CrashRisk, Fact, Moment, Seen
+from ror_assets.perception.records import CrashRisk, Fact, Moment, Seen
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.reasoning.specialists.roster import needs_facts
-from ror_assets.video.catalogue import normal
 from ror_assets.video.records import Unreadable, Video
 
 
 def definitions(project: Project) -> Iterator[object]:
     recipe, settings = project.recipe, project.recipe.perception
     perceives = recipe.incidents.method == "perception"
-    fixed, moving = project.inputs.fixed_cameras, project.inputs.moving_cameras
-    cameras: dict[Path, Camera] = dict.fromkeys(map(normal, fixed), "fixed")
-    cameras.update(dict.fromkeys(map(normal, moving), "moving"))
-    watching = {"code_version": version(project, settings, fixed, moving), **on_gpu(sharded=True)}
+    cameras = Cameras.of(project)
+    watching = {"code_version": version(project, settings, cameras.looking), **on_gpu(sharded=True)}
     remedy = f"No role sees facts. Set `observer: true` in {CONFIG_FILE}, or a role's `sees`."
     wanted = (recipe.uses_facts or needs_facts(project)) if project.inputs.annotations else perceives
 
     told = ["own_facts"] if recipe.facts.file and project.inputs.annotations else []
+    clips = ["moments"] if perceives and project.inputs.incident_videos else []
 
-    @dg.asset(deps=["catalogue", *told], metadata=only_if(wanted, remedy), **watching)
+    @dg.asset(deps=["catalogue", *told, *clips], metadata=only_if(wanted, remedy), **watching)
     @skip_if_fresh
     def video_facts(tables: Tables, models: Models) -> None:
         """What was measured in each video, as short timed statements with their confidence, and your own facts."""
-        # Where a clip has the id of a video that has questions, the id stands for that video.
-        rows = sorted(tables.read_mine("catalogue", Catalogued), key=lambda row: row.job == "questions")
-        videos = {row.video_id: row.video for row in rows if row.job == "questions" or perceives}
+        rows = tables.read_mine("catalogue", Catalogued)
+        videos = {row.video_id: row.video for row in rows if row.job == "questions"}
         with models.watcher(settings) as watcher:
-            results = list(watcher.watch_all(list(videos.values()), cameras))
+            results = list(watcher.watch_all(list(videos.values()), cameras.kinds))
+        if clips:
+            # Where a clip has the id of a video that has questions, the id stands for that video.
+            results += [seen for seen in tables.read_mine("seen_clips", Seen) if seen.video_id not in videos]
         measured = [fact for seen in results if isinstance(seen, Seen) for fact in facts_of(seen)]
         tables.write(Fact, [*measured, *(fact for table in told for fact in tables.read(table, Fact))])
         _note_failures(tables, results)
@@ -46,12 +50,14 @@ def definitions(project: Project) -> Iterator[object]:
     if not perceives:
         return
 
-    @dg.asset(deps=["incident_videos"], **watching)
+    @dg.asset(deps=["incident_videos", "dismissals"], **watching)
     @skip_if_fresh
     def moments(tables: Tables, models: Models) -> dg.MaterializeResult:
         """Each moment at which motion suggested a collision, with its risk; and each clip's scene and road users."""
+        videos, links = tables.read("incident_videos", Video), tables.read("incident_links", Link)
+        taught = replace(cameras, dismissed=by_camera(tables.read("dismissals", Dismissed)))
         with models.watcher(settings) as watcher:
-            results = list(watcher.watch_all(tables.read_mine("incident_videos", Video), cameras))
+            results = watch_recordings(watcher, videos, links, taught, tables.is_mine)
         seen = [one for one in results if isinstance(one, Seen)]
         tables.write(Moment, [moment for one in seen for moment in one.moments])
         tables.write(Seen, seen, "seen_clips")

@@ -91,6 +91,7 @@ def _event(group: Sequence[Occurrence], video_id: str, video_digest: str, settin
         blocked=surest.blocked,
         courses=tuple(course for one in group for course in one.courses),
         stream=surest.stream,
+        view=surest.view,
     )
 
 

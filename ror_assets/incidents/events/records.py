@@ -40,3 +40,5 @@ class Event:
     """One for each party, or none."""
     stream: int = 0
     """Which of the file's video streams shows it."""
+    view: str = ""
+    """Which of a fixed camera's views shows it."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ror_assets.errors import RorError
 from ror_assets.incidents.log.backups import back_up
+from ror_assets.incidents.log.dismissals import by_camera, dismissals_in
 from ror_assets.incidents.log.retention import Rules, prune
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.outputs import write_sheets
@@ -26,7 +27,7 @@ class Chores:
     """Follows ror.yaml and people's dismissals, writes the sheets, and applies retention."""
 
     def __init__(self, project: Project, log: IncidentLog) -> None:
-        self.cameras, self._log = Cameras.of(project), log
+        self.cameras, self._log = _cameras_of(project, log), log
         self._usual_kind = project.recipe.perception.camera
         self._settings_state: object = None
         self._written = (-1, -1)
@@ -59,7 +60,7 @@ class Chores:
     def _follow_settings(self) -> None:
         state = state_of(self._log.root / CONFIG_FILE), self._log.state()[0]
         if state != self._settings_state:
-            self.cameras, self._settings_state = Cameras.of(load_project(self._log.root)), state
+            self.cameras, self._settings_state = _cameras_of(load_project(self._log.root), self._log), state
 
     def _prune(self) -> None:
         if time.monotonic() > self._prune_due and (rules := Rules.of(self.cameras.incidents.log)):
@@ -74,3 +75,7 @@ class Chores:
             self._written = state
             self._write_due = time.monotonic() + _REST_PER_SECOND_OF_WRITING * (time.thread_time() - spent)
         back_up(self._log)
+
+
+def _cameras_of(project: Project, log: IncidentLog) -> Cameras:
+    return Cameras.of(project, by_camera(dismissals_in(log)))

@@ -196,7 +196,7 @@ def _shifted(event: Event, seconds: float) -> Event:
 def _following(entry: Entry, event: Event, recording: Recording) -> Entry:
     """The entry, now that the models say this of it."""
     details = details_of(event, recording)
-    entry = replace(_under(entry, recording), latest=details, cues=event.cues)
+    entry = replace(_under(entry, recording), latest=details, cues=event.cues, view=event.view)
     if entry.is_checked and entry.listed:
         return entry
     entry = replace(entry, details=details, said=details, confidence=event.confidence, listed=True)

@@ -111,6 +111,8 @@ class Entry:
     """The path of each party of `said`."""
     evidence_deleted: bool = False
     """Retention has deleted its pictures, and none may be made again."""
+    view: str = ""
+    """Which of a fixed camera's views the models last found it in."""
 
     @property
     def is_checked(self) -> bool:

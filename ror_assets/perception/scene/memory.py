@@ -51,6 +51,11 @@ class ViewMemory:
     notes: dict[str, NDArray[np.float32]] = field(default_factory=dict)
     """By name, the count and the sum of the values noted in each cell."""
 
+    @property
+    def name(self) -> str:
+        """It stays the same while the view is learnt."""
+        return digest(_packed(self.fingerprints[0]))[:12]
+
     def flow(self, box: Box, velocity: tuple[float, float]) -> tuple[float, float, float]:
         """The most that have passed a cell of the box: this way, the opposite way, and across."""
         most, heading = self.passes[cells_of(box)].max((0, 1)).tolist(), heading_of(velocity)
