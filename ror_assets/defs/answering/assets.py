@@ -58,7 +58,8 @@ def definitions(project: Project) -> Iterator[object]:
     yield specialists
     for label, group in groupby(members, key=lambda one: one.label):
         own = list(group)
-        first, sources = own[0], list(_sources(project, label, [one.specialist for one in own]))
+        first = own[0]
+        sources = [] if first.borrows else list(_sources(project, label, [one.specialist for one in own]))
         files, fits = [source.name for source in sources], first.specialist.has_fit and not first.borrows
         yield from sources
         yield from (_fit(project, first, one, files) for one in rounds(project.recipe) if fits)

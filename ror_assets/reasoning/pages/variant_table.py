@@ -57,12 +57,8 @@ def settings_of(member: Member) -> dict[str, Any]:
         if section
     }
     prompts = f"{one.prompts.name}@{one.prompts.version[:6]}" if one.prompts else None
-    return dict(
-        flatten(
-            values
-            | {"prompts": prompts, "sees": one.sees, "specialist": member.varies or (one.name if one.has_fit else None)}
-        )
-    )
+    specialist = member.varies or (one.name if one.has_fit else None)
+    return dict(flatten(values | {"prompts": prompts, "sees": one.sees, "specialist": specialist}))
 
 
 def variant_table(

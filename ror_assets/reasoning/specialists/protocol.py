@@ -69,7 +69,7 @@ class Adapters(Protocol):
 
 @dataclass(frozen=True)
 class Training:
-    """What a specialist may learn from. It never holds the holdout."""
+    """What a specialist may learn from: the train split or, in a refit for the submission, every split."""
 
     items: Sequence[Item]
     validation: Sequence[Item]

@@ -87,7 +87,8 @@ def labels(names: Sequence[str], taken: Iterable[str] = ()) -> dict[str, str]:
 def _trained(project: Project) -> Iterator[Member]:
     recipe, shared = project.recipe, _shared(project)
     for name, one in recipe.specialists.items():
-        values = shared | one.model_dump(include={"target", "sees", "sees_video"}) | {"model": recipe.models[one.model]}
+        values = shared | one.model_dump(include={"target", "sees", "sees_video"})
+        values |= {"model": recipe.models[one.model], "frames": _spaced(recipe.frames, recipe, name)}
         specialist = (
             Brought(name=name, source=one.adapter.expanduser(), **values)
             if one.adapter
@@ -107,12 +108,8 @@ def _variants(project: Project, members: Sequence[Member]) -> Iterator[Member]:
     recipe = project.recipe
     if not recipe.variants:
         for name in recipe.evaluate.models:
-            yield Member(
-                Untuned(name=name, model=recipe.models[name], **_shared(project)),
-                "variant",
-                name,
-                steps=steps_of(recipe),
-            )
+            untuned = Untuned(name=name, model=recipe.models[name], **_shared(project))
+            yield Member(untuned, "variant", name, steps=steps_of(recipe))
         return
     path, specialists = project.root / recipe.variants.expanduser(), {one.name: one.specialist for one in members}
     for name, variant in read_variants(path, recipe, _prompts_folder(project)).items():
@@ -133,7 +130,7 @@ def _values(project: Project, variant: Variant, folder: Path) -> dict[str, Any]:
     entry = model_entry(variant.model, list(models), {}, folder)
     return {
         "model": ModelSettings(**entry) if entry else models[variant.model],
-        "frames": _spaced(variant.frames, project.recipe),
+        "frames": _spaced(variant.frames, project.recipe, variant.specialist),
         "answering": variant.answering,
         "prompts": _prompts(project, variant.prompts),
         "sees": variant.sees,
@@ -153,8 +150,10 @@ def _prompts(project: Project, folder: Path | None) -> Prompts | None:
     return read_prompts(folder, board_of(project).tasks) if folder else None
 
 
-def _spaced(frames: FrameSettings, recipe: Recipe) -> FrameSettings:
-    is_measured = recipe.answers_from_facts and not recipe.is_evaluation
-    return frames.model_copy(
-        update={"spacing": "events" if is_measured else "even"} if frames.spacing == "auto" else {}
+def _spaced(frames: FrameSettings, recipe: Recipe, specialist: str | None = None) -> FrameSettings:
+    """With `auto` settled. An adapter that was trained elsewhere has never seen gathered frames."""
+    is_brought = specialist and recipe.specialists[specialist].adapter
+    gathers = recipe.answers_from_facts and not (recipe.is_evaluation or is_brought)
+    return (
+        frames.model_copy(update={"spacing": "events" if gathers else "even"}) if frames.spacing == "auto" else frames
     )

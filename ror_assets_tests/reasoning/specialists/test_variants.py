@@ -61,3 +61,11 @@ def test_a_variant_is_trained_only_if_its_specialists_adapter_does_not_fit_it(va
 def test_a_file_that_cannot_be_meant_is_refused(variants, text, message):
     with pytest.raises(RorError, match=message):
         variants(text)
+
+
+def test_frames_gather_by_default_only_for_an_adapter_that_is_trained_on_them(variants):
+    text = (
+        "variants: {a: {specialist: reason}, b: {specialist: recite}, c: {specialist: recite, frames.spacing: events}}"
+    )
+    found = variants(text, specialists={"recite": {"adapter": "mine"}})
+    assert [one.specialist.frames.spacing for one in found.values()] == ["events", "even", "events"]
