@@ -155,7 +155,11 @@ class Board:
 
     def score(self, name: str, answers: Sequence[Answered], likeness: Likeness) -> list[float | None]:
         """A score for each of one task's answers. One whose gold cannot be read has none."""
-        metric = self.metrics[self.tasks[name].metric]
+        return self.score_as(self.tasks[name], answers, likeness)
+
+    def score_as(self, task: Task, answers: Sequence[Answered], likeness: Likeness) -> list[float | None]:
+        """As `score`, for any task whose metric the board has."""
+        metric = self.metrics[task.metric]
         if isinstance(metric, CorpusMetric):
             scores = list(metric.score(answers, likeness))
         else:
@@ -163,5 +167,5 @@ class Board:
         odd = [one for one in scores if not (one is None or (isinstance(one, Real) and math.isfinite(one)))]
         if odd or len(scores) != len(answers):
             gave = f"{odd[0]!r:.40}" if odd else f"{len(scores)} scores for {len(answers)} answers"
-            raise RorError(f"The metric {self.tasks[name].metric} gave {gave}. It must give a number for each answer.")
+            raise RorError(f"The metric {task.metric} gave {gave}. It must give a number for each answer.")
         return [None if score is None else float(score) for score in scores]

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 
 from ror_assets.dataset.items import Item, Subset
 from ror_assets.errors import RorError
-from ror_assets.project.settings.answering import AnsweringSettings, GroundingSettings, JudgeSettings
+from ror_assets.project.settings.answering import COMBINED, AnsweringSettings, GroundingSettings, JudgeSettings
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings
@@ -24,7 +24,7 @@ from ror_assets.reasoning.judge.grounding import without_harm
 from ror_assets.reasoning.judge.windows import Window
 from ror_assets.reasoning.records import Calibration, Candidate, EditTrial, Route, Subsets, Verdict
 from ror_assets.reasoning.senses import KeptSenses, Senses, gather_facts
-from ror_assets.reasoning.specialists.blind import Blind
+from ror_assets.reasoning.specialists.blind import BLIND, Blind
 from ror_assets.reasoning.specialists.models import Brought, Tuned, Untuned
 from ror_assets.reasoning.specialists.observer.kind import Observer
 from ror_assets.reasoning.specialists.own import Own
@@ -84,7 +84,8 @@ def system_of(
         routes=tuple(routes),
         calibration=calibration,
         answering=recipe.answering,
-        grounding=without_harm(recipe.grounding, trials),
+        # A structure is true of a board's questions, and not of whatever two a person asks.
+        grounding=without_harm(recipe.grounding, trials).model_copy(update={"structure": False}),
         scoring=recipe.scoring,
         seed=recipe.seed,
         facts=recipe.facts,
@@ -146,11 +147,14 @@ def answer_by(
     windows: Mapping[str, Window] | None = None,
     only: Collection[str] | None = None,
 ) -> tuple[list[Verdict], list[Candidate]]:
-    """With `only`, the other specialists are not run."""
-    routed = {route.system for route in system.routes if only is None or route.system in only}
-    candidates = [row for one in system.specialists if one.name in routed for row in one.answer(subsets, stages.kit)]
+    """Every stage, with what was fitted before. With `only`, no other specialist is run, nor is the wording heard."""
+    heard = {route.system for route in system.routes} | ({BLIND} if system.judge.policy == COMBINED else set())
+    specialists = [one for one in system.specialists if one.name in heard and (only is None or one.name in only)]
+    candidates = [row for one in specialists for row in one.answer(subsets, stages.kit)]
     hearings = stages.hearings(system.judge_model, subsets, candidates, system.routes)
-    return stages.final(stages.verdicts(subsets, candidates, hearings, system.calibration), windows), candidates
+    verdicts = stages.verdicts(subsets, candidates, hearings, system.calibration)
+    writers = {one.name: partial(one.answer, kit=stages.kit) for one in specialists if isinstance(one, Untuned)}
+    return stages.final(stages.told(verdicts, stages.story(subsets, candidates, writers)), windows), candidates
 
 
 @contextmanager

@@ -32,7 +32,7 @@ SYSTEM = System(
         for name, target in (("reason", "trace"), ("recite", "answer"))
     ],
     judge_model={"name": "large"},
-    judge={"model": "large"},
+    judge={"model": "large", "policy": "calibrated"},
     routes=routes_for("recite", "reason"),
     calibration=Calibration((Margin("bcq", 1.0, 0.1, 9), Margin("mcq", None, 0, 2))),
 )

@@ -17,8 +17,7 @@ from ror_assets.defs.resources import Models, Tables
 from ror_assets.errors import RorError
 from ror_assets.progress import notice
 from ror_assets.project.layout import CONFIG_FILE, Project
-from ror_assets.project.settings.answering import CHECKED
-from ror_assets.reasoning.judge.calibration import fit
+from ror_assets.project.settings.answering import CHECKED, COMBINED
 from ror_assets.reasoning.judge.routing import routing_table
 from ror_assets.reasoning.records import Calibration, EditTrial, Hearing, Route, Verdict
 from ror_assets.scoring.records import ItemScore
@@ -33,14 +32,14 @@ def definitions(project: Project) -> Iterator[object]:
 
 def _verdicts(project: Project) -> Iterator[object]:
     recipe, judge = project.recipe, project.recipe.judge
-    everyone, contenders = views.all_candidates(recipe), views.contenders(recipe)
+    everyone, contenders = views.all_candidates(recipe), views.heard(recipe)
     heard = judge.model_dump(exclude={"policy", "compare", "overrule_at", "caution", "least_skill"})
     board = board_of(project)
     # A question typed into `ror ask` is taken for one of TAR's tasks, on any board.
     tasks = list(TASKS | board.tasks)
-    is_checked = judge.policy == CHECKED
-    uses_facts = is_checked or judge.sees != "frames"
-    read_by = is_checked, uses_facts and recipe.facts
+    is_checked, is_combined = judge.policy == CHECKED, judge.policy == COMBINED
+    uses_facts = is_checked or judge.sees != "frames" or (is_combined and recipe.answers_from_facts)
+    read_by = is_checked, uses_facts and recipe.facts, is_combined and (recipe.scoring, board)
     ranked_by = judge.outside, judge.routing, judge.favourite, recipe.contender_names
 
     @dg.asset(deps=everyone, code_version=version(project, recipe.scoring, board), **on_gpu())
@@ -64,20 +63,22 @@ def _verdicts(project: Project) -> Iterator[object]:
     )
     @skip_if_fresh
     def judge_hearings(tables: Tables, models: Models) -> dg.MaterializeResult:
-        """On each contested item: the frozen judge's probabilities, and what the facts say of each candidate."""
+        """On each contested item: what the facts, the other candidates or the judge's model say of each candidate."""
         offered, ranked = views.candidates(tables, contenders), tables.read("routes", Route)
         hearings = views.stages(tables, models).hearings(
-            recipe.models[judge.model], data.subsets(tables), offered, ranked
+            recipe.models[judge.model], data.subsets(tables), offered, ranked, uses_facts
         )
         tables.write(Hearing, hearings)
         return dg.MaterializeResult(metadata=dict(Counter(hearing.ground for hearing in hearings)))
 
     @dg.asset(deps=["judge_hearings"], code_version=version(project, judge))
     @skip_if_fresh
-    def judge_calibration(tables: Tables) -> None:
-        """For each task, the margin past which the judge may overrule; none where validation shows no gain."""
+    def judge_calibration(tables: Tables, models: Models) -> None:
+        """What validation teaches the judge: each specialist's weight, or the margin past which it may overrule."""
         hearings, scores = tables.read("judge_hearings", Hearing), tables.read("validation_scores", ItemScore)
-        tables.write(Calibration, [fit(hearings, scores, judge)])
+        offered = views.candidates(tables, contenders)
+        fitted = views.stages(tables, models).calibration(data.subsets(tables), offered, hearings, scores)
+        tables.write(Calibration, [fitted])
 
     @dg.asset(deps=["judge_calibration"], code_version=version(project, judge, contenders))
     @skip_if_fresh
@@ -98,6 +99,8 @@ def _final_answers(project: Project) -> Iterator[object]:
         project.recipe.grounding,
         views.window_sources(project.recipe),
     )
+    board = board_of(project)
+    told_by = policy, grounding, grounding.structure and board.structure
     if windows and grounding.windows_file:
         yield Source(
             "window_file", "Your events' times: `grounding.windows_file`.", [project.root / grounding.windows_file]
@@ -105,14 +108,14 @@ def _final_answers(project: Project) -> Iterator[object]:
 
     @dg.asset(
         deps=["judge_verdicts", *windows],
-        code_version=version(project, policy, grounding, project.recipe.scoring),
+        code_version=version(project, told_by, project.recipe.scoring, board),
         **on_gpu(),
     )
     @skip_if_fresh
     def edit_trials(tables: Tables, models: Models) -> dg.MaterializeResult:
-        """What each grounded edit does to the validation score. One that lowers it is left out."""
-        verdicts, items = tables.read("judge_verdicts", Verdict), data.subsets(tables)["validation"]
-        trials = views.stages(tables, models).edit_trials(verdicts, items, views.own_windows(tables), models.scorer())
+        """What each step of the story and each grounded edit does to the validation score."""
+        verdicts, story = tables.read("judge_verdicts", Verdict), views.story(tables, models)
+        trials = views.stages(tables, models).edit_trials(verdicts, story, views.own_windows(tables))
         tables.write(EditTrial, trials)
         return dg.MaterializeResult(metadata={f"gain of {trial.edit}": trial.gain for trial in trials})
 
@@ -120,13 +123,22 @@ def _final_answers(project: Project) -> Iterator[object]:
     if grounding.validate_edits:
         yield edit_trials
 
-    @dg.asset(deps=[decided], code_version=version(project, policy, grounding))
+    @dg.asset(deps=[decided], code_version=version(project, told_by), **(on_gpu() if grounding.second_pass else {}))
+    @skip_if_fresh
+    def story_verdicts(tables: Tables, models: Models) -> dg.MaterializeResult:
+        """The chosen verdicts, made to tell one story about each clip."""
+        verdicts = [verdict for verdict in tables.read("judge_verdicts", Verdict) if verdict.subset != "validation"]
+        told = views.stages(tables, models).told(verdicts, views.story(tables, models), views.edit_trials(tables))
+        tables.write(Verdict, told)
+        return dg.MaterializeResult(metadata=dict(Counter(step for verdict in told for step in verdict.edits)))
+
+    @dg.asset(deps=["story_verdicts"], code_version=version(project, policy, grounding))
     @skip_if_fresh
     def place_name_edit(tables: Tables, models: Models) -> dg.MaterializeResult:
         """The chosen verdicts, with only the place name burned into the frames added to scene descriptions."""
         return _edit(tables, models, without="event_windows")
 
-    @dg.asset(deps=[decided, *windows], code_version=version(project, policy, grounding))
+    @dg.asset(deps=["story_verdicts", *windows], code_version=version(project, policy, grounding))
     @skip_if_fresh
     def event_window_edit(tables: Tables, models: Models) -> dg.MaterializeResult:
         """The chosen verdicts, with only open answers anchored to the event's window."""
@@ -156,12 +168,12 @@ def _final_answers(project: Project) -> Iterator[object]:
             notice(f"{blind} answers were made without video: see `saw_video` in the table judged_submission.")
         return dg.MaterializeResult(metadata={"made without video": blind})
 
-    yield from (place_name_edit, event_window_edit, final_verdicts, judged_submission)
+    yield from (story_verdicts, place_name_edit, event_window_edit, final_verdicts, judged_submission)
 
 
 def _edit(tables: Tables, models: Models, without: str | None = None) -> dg.MaterializeResult:
-    verdicts = [verdict for verdict in tables.read("judge_verdicts", Verdict) if verdict.subset != "validation"]
+    verdicts = tables.read("story_verdicts", Verdict)
     windows = None if without == "event_windows" else views.own_windows(tables)
     edited = views.stages(tables, models).final(verdicts, windows, without, views.edit_trials(tables))
     tables.write(Verdict, edited)
-    return dg.MaterializeResult(metadata={"edited": sum(bool(verdict.edits) for verdict in edited)})
+    return dg.MaterializeResult(metadata={"edited": sum(old != new for old, new in zip(verdicts, edited, strict=True))})

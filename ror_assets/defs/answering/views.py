@@ -1,16 +1,23 @@
 """Views of the candidates and verdicts, and the answering stages on the project's tables."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.items import Subset
-from ror_assets.defs.answering.fitting import kit_of
+from ror_assets.defs.answering.fitting import fitted, kit_of
 from ror_assets.defs.data import views as data
 from ror_assets.defs.resources import Models, Tables
+from ror_assets.defs.training.views import rounds
+from ror_assets.project.settings.answering import COMBINED
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.reasoning.judge.windows import Window, read_windows
-from ror_assets.reasoning.records import Candidate, EditTrial, Verdict
+from ror_assets.reasoning.records import Candidate, EditTrial, Subsets, Verdict
+from ror_assets.reasoning.specialists.blind import BLIND
+from ror_assets.reasoning.specialists.models import Untuned
+from ror_assets.reasoning.specialists.roster import Member, roster
 from ror_assets.reasoning.stages import Stages
+from ror_assets.reasoning.story.telling import Story
 from ror_assets.scoring.records import ItemScore
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.scoring.tar import score_answers
@@ -23,6 +30,29 @@ def stages(tables: Tables, models: Models) -> Stages:
 def contenders(recipe: Recipe) -> list[str]:
     """The assets whose candidates can be submitted."""
     return [f"{name}_candidates" for name in (*recipe.contender_names, *(["outside"] if recipe.judge.outside else []))]
+
+
+def heard(recipe: Recipe) -> list[str]:
+    """The assets whose candidates reach the judge."""
+    return [*contenders(recipe), *([f"{BLIND}_candidates"] if recipe.judge.policy == COMBINED else [])]
+
+
+def story(tables: Tables, models: Models) -> Story:
+    """A model that is asked again answers the test questions as it first did, with its refitted adapter."""
+    judge, trainings = stages(tables, models), rounds(tables.project.recipe)
+
+    def answer(member: Member, subsets: Subsets) -> list[Candidate]:
+        return [
+            row
+            for subset, items in subsets.items()
+            for row in fitted(tables, member, trainings[-1 if subset == "submission" else 0]).answer(
+                {subset: items}, judge.kit
+            )
+        ]
+
+    members = [one for one in roster(tables.project) if one.role == "contender" and isinstance(one.specialist, Untuned)]
+    offered = candidates(tables, heard(tables.project.recipe))
+    return judge.story(data.subsets(tables), offered, {one.name: partial(answer, one) for one in members})
 
 
 def all_candidates(recipe: Recipe) -> list[str]:

@@ -27,6 +27,7 @@ from ror_assets.reasoning.senses import KeptSenses, Senses
 from ror_assets.reasoning.specialists.observer.casebook import Casebook
 from ror_assets.reasoning.specialists.observer.specialist import observe
 from ror_assets.reasoning.stages import OpenModel
+from ror_assets.reasoning.story.telling import STEPS
 from ror_assets.reasoning.system import System, answer_by, stages_of
 from ror_assets.reasoning.traces.form import TAG, sections
 from ror_assets.scoring.bertscore import BertScore
@@ -98,7 +99,9 @@ class Session:
         senses: Senses,
         guess: bool,
     ) -> dict[str, Answer]:
-        system, has_prose = champion.system, any(map(is_prose, facts))
+        # The story's steps pass answers on as facts, and here most of those would be guesses.
+        alone = champion.system.grounding.model_copy(update=dict.fromkeys(STEPS, False))
+        system, has_prose = champion.system.model_copy(update={"grounding": alone}), any(map(is_prose, facts))
         able = {
             one.name for one in system.specialists if could_know_more(system, one, bool(video.frame_count), has_prose)
         }

@@ -78,10 +78,10 @@ def _cases(hearings: Sequence[Hearing], subsets: Subsets, candidates: Sequence[C
 def _likeness(case: Case, board: Board, similarity: Similarity) -> list[tuple[float, ...]]:
     """Each candidate's score against each other as the gold. Empty rows where that says nothing."""
     item, texts = case.item, [one.answer for one in case.heard]
-    # A registered system may be asked a question that its board does not have.
-    if len(texts) < _LEAST_FOR_AGREEMENT or board.tasks.get(item.task) != task_of(item):
+    # A registered system does not carry its board, and so has only the built-in metrics.
+    if len(texts) < _LEAST_FOR_AGREEMENT or task_of(item).metric not in board.metrics:
         return [()] * len(texts)
     pairs = list(permutations(dict.fromkeys(texts), 2))
-    scores = board.score(item.task, [Answered(item, *pair) for pair in pairs], similarity.f1)
+    scores = board.score_as(task_of(item), [Answered(item, *pair) for pair in pairs], similarity.f1)
     found = {pair: score or 0.0 for pair, score in zip(pairs, scores, strict=True)}
     return [tuple(found.get((text, gold), 1.0) for gold in texts) for text in texts]
