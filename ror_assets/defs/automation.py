@@ -8,17 +8,22 @@ from pathlib import Path
 import dagster as dg
 
 from ror_assets.defs.data.views import facts_file
+from ror_assets.defs.incidents.clips import only_with_footage
+from ror_assets.defs.incidents.log import log_state
 from ror_assets.defs.lineage.graph import Graph
 from ror_assets.defs.lineage.sources import Listing, listing, statuses
+from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.operations.observing import observe_champion
 from ror_assets.errors import RorError
 from ror_assets.files import digest
+from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.project.config import load_project
 from ror_assets.project.layout import CONFIG_FILE, Project
 
 _ACTIVE = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 _FILES_TAG = "ror/files"
 _MOST_STARTS = 3
+_LOG_SECONDS = 300
 
 
 def jobs_for(graph: Graph, off: Collection[str]) -> list:
@@ -65,8 +70,31 @@ def sensors_for(project: Project) -> list[dg.SensorDefinition]:
     return [
         _file_sensor(project, "new_annotations", "promotion_job", _annotation_paths),
         _file_sensor(project, "new_clips", "incident_reports_job", _clip_paths, one_by_one=True),
+        _log_sensor(project),
         _champion_sensor(project),
     ]
+
+
+def _log_sensor(project: Project) -> dg.SensorDefinition:
+    job, running = "incident_reports_job", project.recipe.automation.enabled and not only_with_footage(project)
+
+    @dg.sensor(
+        name="log_changed",
+        job_name=job,
+        description=f"Starts {job} once people or `ror watch` have changed the incident log.",
+        minimum_interval_seconds=_LOG_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING if running else dg.DefaultSensorStatus.STOPPED,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        if context.instance.get_runs(dg.RunsFilter(job_name=job, statuses=_ACTIVE), limit=1):
+            return dg.SkipReason(f"{job} is still running.")
+        current = load_project(project.root)
+        state, made = digest(log_state(current)), read_stamp(current, "incident_log")
+        if not IncidentLog(current.root).exists() or (made and made.state == state):
+            return dg.SkipReason("The graph shows the log as it is.")
+        return dg.RunRequest(run_key=state)
+
+    return sensor
 
 
 def _champion_sensor(project: Project) -> dg.SensorDefinition:

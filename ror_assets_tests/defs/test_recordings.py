@@ -37,11 +37,15 @@ def test_a_file_that_is_being_written_holds_no_other_up(tmp_path, monkeypatch):
 def test_the_graph_follows_the_events_of_ror_watch_in_a_project_with_no_clips(tmp_path, make):
     log = IncidentLog(configure(tmp_path / "project", recipe="cpu"))
     log.create()
+    (sensor,) = (one for one in sensors_for(load_project(log.root)) if one.name == "log_changed")
+    context = dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral())
     for count in (1, 2):
         scripted.film(tmp_path / "gate" / f"20260314_080{count}00.mp4", 0, 4, [2])
         with scripted.watching(log.root, None, f"gate={tmp_path / 'gate'}"):
             wait_for(lambda count=count: len(entries(log)) == count)
+        assert isinstance(sensor(context), dg.RunRequest)
         assert "incident_pages" in make(log.root)
+        assert isinstance(sensor(context), dg.SkipReason)
         assert len(table(log.root, "incident_log")) == len(pd.read_csv(log.root / "events.csv")) == count
     assert make(log.root) == set()
 

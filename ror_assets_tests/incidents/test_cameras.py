@@ -58,3 +58,20 @@ def test_a_file_in_a_cameras_folder_takes_its_name_and_settings(tmp_path):
     cameras = Cameras.of(load_project(configure(tmp_path, recipe="cpu", cameras=settings)))
     setup = cameras.setup_for(tmp_path / "recorder" / "ch1" / "a.mp4")
     assert (setup.camera_id, setup.kind, setup.threshold, setup.events) == ("gate", "fixed", 0.8, ("near miss",))
+
+
+@pytest.mark.parametrize(
+    ("name", "camera_id"),
+    [
+        ("2026-03-14/17/gate/06.56.mp4", "gate"),
+        ("2026-03-14/17/yard/06.56.mp4", "yard"),
+        ("Lane - 3-14-2026, 11.21.12pm.mp4", "Lane"),
+        ("2026-04-02/001/dav/19/19.53.47-19.53.50[M].dav", "gate"),
+        ("2026-04-02/002/dav/19/19.53.47-19.53.50[M].dav", "porch_002"),
+        ("2026-04-02/003/dav/19/19.53.47-19.53.50[M].dav", "nvr_003"),
+    ],
+)
+def test_cameras_that_share_a_recorders_folder_keep_their_own_files(tmp_path, name, camera_id):
+    settings = {"porch_002": {"source": "nvr"}, "gate": {"source": "nvr"}}
+    cameras = Cameras.of(load_project(configure(tmp_path, recipe="cpu", cameras=settings)))
+    assert cameras.id_of(tmp_path / "nvr" / name) == camera_id

@@ -14,9 +14,11 @@ from ror_assets.progress import notice
 if TYPE_CHECKING:
     from ror_assets.incidents.log.records import Region
     from ror_assets.incidents.log.reporting import EventRow
+    from ror_assets.incidents.log.watching import Gap
 
 _MOST_SHOWN = 30
 _MOST_COUNTED = 8
+_MOST_GAPS = 3
 
 
 def _filter(about: str, **more: Any) -> Any:
@@ -61,6 +63,7 @@ def incidents(
     from ror_assets.incidents.log.query import Filters, counts, find
     from ror_assets.incidents.log.reporting import event_row
     from ror_assets.incidents.log.store import IncidentLog
+    from ror_assets.incidents.log.watching import gaps_within
 
     if (export is None) != (out is None) or (export is None and (region or with_note or not blur)):
         raise RorError("A pack needs both --export ID and --out PATH. For a list of events, use --csv FILE.")
@@ -83,6 +86,7 @@ def incidents(
     )
     with log.open() as transaction:
         entries, counted = find(transaction, filters), counts(transaction, filters)
+        gaps = gaps_within(transaction, camera, filters.since, filters.until)
     rows = [event_row(entry) for entry in entries]
     exported: dict[str, Any] = {}
     if csv:
@@ -93,14 +97,20 @@ def incidents(
         exported["annotations"] = export_annotations(log, entries, annotations)
 
     if as_json:
-        print_json({"events": rows, "counts": counted, **exported})
+        print_json({"events": rows, "counts": counted, "gaps": gaps, **exported})
     elif not exported:
         _show(rows, counted)
+    if gaps and not as_json:
+        notice(f"Not watched: {some([_span(gap) for gap in gaps], _MOST_GAPS)}.")
     if csv and not as_json:
         stdout.print(f"Wrote {csv}. Events: {len(rows)}.", soft_wrap=True)
     if annotations and not as_json:
         made = exported["annotations"]
         stdout.print(f"Wrote {annotations}. Clips: {made['videos']}. Questions: {made['questions']}.", soft_wrap=True)
+
+
+def _span(gap: "Gap") -> str:
+    return f"{gap.camera_id} from {gap.start:%F %T} to " + (f"{gap.end:%F %T}" if gap.end else "now")
 
 
 def _situation(text: str) -> str:

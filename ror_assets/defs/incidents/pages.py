@@ -23,7 +23,11 @@ def _log_and_blurring(project: Project) -> object:
 @skip_if_fresh(state=_log_and_blurring)
 def incident_pages(project: ProjectResource, tables: Tables) -> None:
     """From the log: `events.csv`, the challenge's `reports.csv` and its copy for spreadsheets, and `index.html`."""
-    write_outputs(IncidentLog(project.root))
+    log = IncidentLog(project.root)
+    state = log.state()
+    write_outputs(log)
+    if log.state() != state:
+        tables.unfinished("The log changed meanwhile")
     for name in (*OUTPUTS, EVIDENCE):
         tables.output(project.root / name)
 

@@ -10,8 +10,8 @@ from ror_assets.progress import notice
 
 _SHORTEST_GAP = 1.0
 _STUCK_SECONDS = 60
-_UNSETTLED_SECONDS = 10
-"""An event is known some seconds after its contact, so a kill loses the last seconds that a stream showed."""
+_UNSETTLED_SECONDS = 15
+"""An event is known some seconds after its contact, so a kill or a fault loses the last seconds that were watched."""
 
 
 class Coverage:
@@ -46,6 +46,13 @@ class Coverage:
             self._reason = self._reason or reason
             self._now = replace(self._now, problem=reason, watched_to=self._now.watched_to or self._began)
         self._say(f"not watched, as {reason}.")
+
+    def failed(self, reason: str) -> None:
+        """As `lost`, where the watcher went with all that it had not yet told."""
+        with self._lock:
+            if self._now.watched_to and not self._reason:
+                self._now = replace(self._now, watched_to=self._now.watched_to - _UNSETTLED_SECONDS)
+        self.lost(reason)
 
     def warn(self, warning: str | None) -> None:
         if warning != self._now.warning:

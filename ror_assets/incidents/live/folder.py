@@ -26,6 +26,8 @@ ARRIVAL = "file's arrival"
 """The source of a time that no name gave."""
 
 _LOOK_SECONDS = 1.0
+_REST_PER_SECOND_OF_LISTING = 10
+"""So a folder with months of files is looked at less often."""
 _WHOLE_AFTER, _UNREADABLE_AFTER = 2.0, 30.0
 """Seconds without a change, after which a file is read to its very end, and is given up if it cannot be."""
 _FIRST_LOOK_BACK = 3600
@@ -55,7 +57,7 @@ class FolderFeed:
         self._bookmarks = dict(bookmarks or {})
         self._moved: dict[str, Bookmark | None] = {}
         self._pieces: list[Piece] = []
-        self._reached, self._is_open = 0.0, False
+        self._reached, self._is_open, self._is_unusable = 0.0, False, False
         self._fed_at, self._last_fed = time.time(), 0.0
         """When the last video came, and how many seconds it held."""
         if bookmarks is None:
@@ -72,7 +74,9 @@ class FolderFeed:
 
     def frames(self, wants: Callable[[float], bool]) -> Iterator[Frame | None]:
         while not self._stopping.is_set():
+            listed_at, began = time.time(), time.thread_time()
             waiting = self._waiting()
+            pause = max(_LOOK_SECONDS, _REST_PER_SECOND_OF_LISTING * (time.thread_time() - began))
             for place, (name, file) in enumerate(waiting, 1):
                 is_whole = place < len(waiting) or abs(time.time() - file.touched) > _WHOLE_AFTER
                 try:
@@ -80,20 +84,25 @@ class FolderFeed:
                         yield from self._read(piece, file, is_whole, wants)
                 except _READ_ERRORS as error:
                     self._give_up_if_final(name, file, error)
-            overdue = time.time() - self._fed_at - _LEAST_PATIENCE - _PATIENCE_IN_FILES * self._last_fed
+            overdue = listed_at - self._fed_at - _LEAST_PATIENCE - _PATIENCE_IN_FILES * self._last_fed
             if overdue > 0 and not self._stopping.is_set():
                 self._coverage.warn(None)
                 yield from self._close()
-            if overdue > _SILENT_AFTER_PATIENCE:
+            if overdue > _SILENT_AFTER_PATIENCE and not self._is_unusable:
                 self._coverage.lost("its recorder wrote nothing that can be read")
-            self._stopping.wait(_LOOK_SECONDS)
+            self._stopping.wait(pause)
 
     def _waiting(self) -> list[tuple[str, File]]:
+        files: dict[str, File] = {}
+        problem = None
         try:
-            files = self._listing.files()
+            if not (files := self._listing.files()) and (stranger := self._listing.stranger):
+                problem = f"its folder has only files that name another camera, such as {stranger}"
         except OSError as error:
-            self._coverage.lost(f"its folder cannot be read ({error.strerror})")
-            return []
+            problem = f"its folder cannot be read ({error.strerror})"
+        self._is_unusable = problem is not None
+        if problem:
+            self._coverage.lost(problem)
         # An empty folder may be a disk that is not mounted.
         for name in self._bookmarks.keys() - files.keys() if files else ():
             self._mark(name, None)

@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.perception.camera import CameraSetup
 from ror_assets.perception.records import Frame
 from ror_assets.perception.scene.memory import Memory
+from ror_assets.progress import notice
 from ror_assets.video.encode import jpeg
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 MakeWatcher = Callable[[CameraSetup, Memory], "Watcher"]
 
 _SAVE_EVERY = 60
+_PAUSE_AFTER_A_FAULT = 5.0
 
 
 class Station:
@@ -36,6 +39,7 @@ class Station:
         coverage: Coverage,
         make_watcher: MakeWatcher,
         caught: queue.SimpleQueue[Catch],
+        stopping: threading.Event,
     ) -> None:
         self.setup = setup
         """A new one takes effect at the next frame."""
@@ -45,17 +49,24 @@ class Station:
         # A camera whose memory is lost learns again.
         with suppress(FileNotFoundError, ValueError):
             self._memory = Memory.loads(self._memory_file.read_text())
+        self._make_watcher, self._stopping = make_watcher, stopping
         self._watcher, self._sieve, self._save_due = make_watcher(setup, self._memory), Sieve(), 0.0
-        self.failure: Exception | None = None
         self.thread = threading.Thread(target=self._run, daemon=True, name=setup.camera_id)
 
     def _run(self) -> None:
-        try:
-            for frame in self.feed.frames(self._watcher.wants):
-                self._watch(frame)
-            self._save(None)
-        except Exception as error:
-            self.failure = error
+        """A fault in watching one camera is a gap in that camera's time, and stops no other."""
+        told = ""
+        while not self._stopping.is_set():
+            try:
+                for frame in self.feed.frames(self._watcher.wants):
+                    self._watch(frame)
+            except Exception as error:
+                if told != (told := traceback.format_exc()):
+                    notice(told)
+                self.coverage.failed(f"watching it failed ({type(error).__name__})")
+                self._watcher = self._make_watcher(self.setup, self._memory)
+                self._stopping.wait(_PAUSE_AFTER_A_FAULT)
+        self._save(None)
 
     def _watch(self, frame: Frame | None) -> None:
         self._watcher.camera = self.setup

@@ -27,6 +27,7 @@ from ror_assets.incidents.log import watching
 from ror_assets.incidents.log.backups import start_log
 from ror_assets.incidents.log.records import Entry
 from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.incidents.recordings.names import may_be_of
 from ror_assets.incidents.recordings.origins import Cameras, on_clock
 from ror_assets.incidents.recordings.times import time_in_path
 from ror_assets.progress import notice
@@ -66,8 +67,6 @@ def watch(
         for station in stations:
             station.thread.start()
         while any(station.thread.is_alive() for station in stations):
-            if any(station.failure for station in stations):
-                stopping.set()
             if time.monotonic() > due or not caught.empty():
                 due = time.monotonic() + _REPORT_EVERY
                 for station in stations:
@@ -78,8 +77,6 @@ def watch(
             time.sleep(_LOOK_SECONDS)
         clerk.write(chores.cameras, is_last=True)
     _say_what_waits(log)
-    if failure := next(filter(None, (station.failure for station in stations)), None):
-        raise failure
 
 
 @contextmanager
@@ -115,11 +112,12 @@ def _station(
     feed: Feed
     if isinstance(source.place, Path):
         is_new = not bookmarks and (earlier is None or earlier.source != source.shown)
-        listing = Listing(source.place, project.own_paths)
+        pattern = project.recipe.incidents.log.camera_pattern
+        listing = Listing(source.place, project.own_paths, lambda path: may_be_of(path, name, pattern))
         feed = FolderFeed(listing, time_of, None if is_new else bookmarks, coverage, stopping)
     else:
         feed = StreamFeed(source.place, coverage, stopping)
-    return Station(log, chores.setup(name), feed, coverage, make_watcher, caught)
+    return Station(log, chores.setup(name), feed, coverage, make_watcher, caught, stopping)
 
 
 class _Clerk:

@@ -73,10 +73,10 @@ def new_id(transaction: Transaction, video_digest: str, contact: float) -> str:
 
 
 def time_of(recording: Recording, seconds: float) -> datetime | None:
-    """To the second, on the camera's clock, which may be put forward or back during the recording."""
+    """To the nearest second, on the camera's clock, which may be put forward or back during the recording."""
     if recording.started_at is None:
         return None
-    return in_zone((recording.started_at + timedelta(seconds=seconds)).replace(microsecond=0), recording)
+    return in_zone((recording.started_at + timedelta(seconds=seconds + 0.5)).replace(microsecond=0), recording)
 
 
 def in_zone(moment: datetime, recording: Recording) -> datetime:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from pydantic import TypeAdapter
 
@@ -106,6 +106,15 @@ def gaps(transaction: Transaction, camera_id: str | None = None) -> list[Gap]:
     return [
         Gap(name, shown(start, cameras[name].zone), None if end is None else shown(end, cameras[name].zone), reason)
         for name, start, end, reason in sorted(rows, key=lambda row: -row[1])
+    ]
+
+
+def gaps_within(transaction: Transaction, camera_id: str | None, since: date | None, until: date | None) -> list[Gap]:
+    """Those that touch these days."""
+    return [
+        gap
+        for gap in gaps(transaction, camera_id)
+        if gap.start.date() <= (until or date.max) and (gap.end is None or gap.end.date() >= (since or date.min))
     ]
 
 

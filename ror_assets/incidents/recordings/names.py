@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ror_assets.incidents.recordings.times import DATE, YEAR_LAST, time_in_path
+from ror_assets.incidents.recordings.times import DATE, FRIGATE, YEAR_LAST, time_in_path
 
 _NAMED_IN_FILE = (
     # Tesla: 2026-04-02_17-45-10-front.
@@ -20,17 +20,37 @@ _SORTING = re.compile(
     r"cont|loop|movie|video|record|recent|sentry|dcim|\d{3}media)(?:[-_ ]?(?:rec|clips|videos?|files))?",
     re.IGNORECASE,
 )
-_DAHUA_CHANNEL = re.compile(r"/(?!001)(\d{3})/dav/")
+_DAHUA_CHANNEL, _FIRST_CHANNEL = re.compile(r"/(\d{3})/dav/"), "001"
 
 
 def camera_in_path(path: Path, pattern: str | None = None) -> str:
-    """What the pattern's first group, or else the whole pattern, matches. Otherwise the nearest lasting folder."""
+    """The name that the path states, or else the nearest lasting folder."""
+    if name := _stated_name(path, pattern):
+        return name
+    channel = _channel(path)
+    return _lasting_folder(path) + (f"_{channel}" if channel not in (None, _FIRST_CHANNEL) else "")
+
+
+def may_be_of(path: Path, camera_id: str, pattern: str | None = None) -> bool:
+    """False where the path tells of another camera, as some recorders keep all of theirs in one folder."""
+    if name := _stated_name(path, pattern):
+        return name == camera_id
+    its = re.search(r"_(0\d\d)$", camera_id)
+    return _channel(path) in (None, its[1] if its else _FIRST_CHANNEL)
+
+
+def _stated_name(path: Path, pattern: str | None) -> str | None:
+    """What the pattern's first group, or else the whole pattern, matches. Otherwise what its recorder calls it."""
     if (found := pattern and re.search(pattern, path.as_posix())) and (name := found[min(1, found.re.groups)]):
         return name
     if found := next(filter(None, (one.search(path.stem) for one in _NAMED_IN_FILE)), None):
         return found[1]
-    channel = _DAHUA_CHANNEL.search(path.as_posix())
-    return _lasting_folder(path) + (f"_{channel[1]}" if channel else "")
+    return path.parent.name if FRIGATE.search(path.with_suffix("").as_posix()) else None
+
+
+def _channel(path: Path) -> str | None:
+    found = _DAHUA_CHANNEL.search(path.as_posix())
+    return found[1] if found else None
 
 
 def _lasting_folder(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from ror_assets.errors import RorError
-from ror_assets.incidents.recordings.names import camera_in_path
+from ror_assets.incidents.recordings.names import camera_in_path, may_be_of
 from ror_assets.perception.camera import CameraSetup
 from ror_assets.perception.dismissals import Dismissal
 from ror_assets.perception.records import Camera
@@ -26,8 +26,8 @@ _UNSET = CameraSettings()
 class Cameras:
     settings: Mapping[str, CameraSettings] = field(default_factory=dict)
     incidents: IncidentSettings = field(default_factory=IncidentSettings)
-    folders: Mapping[Path, str] = field(default_factory=dict)
-    """The camera that each recorder's folder belongs to."""
+    folders: Mapping[str, Path] = field(default_factory=dict)
+    """Of the cameras whose source is a recorder's folder."""
     kinds: Mapping[Path, Camera] = field(default_factory=dict)
     """From `fixed_cameras` and `moving_cameras`."""
     dismissed: Mapping[str, tuple[Dismissal, ...]] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Cameras:
         for name, camera in cameras.items():
             check_events(camera.events, f"{project.root / CONFIG_FILE}: cameras.{name}.events")
         folders = {
-            (project.root / Path(camera.source).expanduser()).resolve(): name
+            name: (project.root / Path(camera.source).expanduser()).resolve()
             for name, camera in cameras.items()
             if camera.source and not is_address(camera.source)
         }
@@ -50,7 +50,7 @@ class Cameras:
     def naming(self) -> object:
         """All that a file's camera and time follow from. It holds no password, and outlasts a move of the project."""
         log = self.incidents.log
-        sources = {name: one.source for name, one in self.settings.items() if name in self.folders.values()}
+        sources = {name: one.source for name, one in self.settings.items() if name in self.folders}
         zones = {name: one.time_zone for name, one in self.settings.items() if one.time_zone}
         return log.camera_pattern, log.day_first, log.time_zone, sources, zones
 
@@ -61,9 +61,9 @@ class Cameras:
         return self.naming, own, list(self.kinds.items())
 
     def id_of(self, path: Path) -> str:
-        if self.folders and (owners := [self.folders[one] for one in path.resolve().parents if one in self.folders]):
-            return owners[0]
-        return camera_in_path(path, self.incidents.log.camera_pattern)
+        pattern, parents = self.incidents.log.camera_pattern, path.resolve().parents if self.folders else ()
+        owners = (name for parent in parents for name, folder in self.folders.items() if folder == parent)
+        return next((name for name in owners if may_be_of(path, name, pattern)), None) or camera_in_path(path, pattern)
 
     def zone_of(self, camera_id: str) -> str | None:
         return self.settings.get(camera_id, _UNSET).time_zone or self.incidents.log.time_zone

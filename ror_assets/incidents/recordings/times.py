@@ -27,9 +27,9 @@ _IN_NAME = [
     re.compile(rf"(?<!\d)(?P<year>[1-3]\d)(?P<month>[01]\d)(?P<day>[0-3]\d)[-_]{_SIX_DIGITS}"),
 ]
 # 2026-03-14/17/north/06.56, which is always in UTC.
-_FRIGATE = re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/[^/]+/(?P<minute>[0-5]\d)\.(?P<second>[0-5]\d)(?P<utc>)$")
+FRIGATE = re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/[^/]+/(?P<minute>[0-5]\d)\.(?P<second>[0-5]\d)(?P<utc>)$")
 _IN_FOLDERS = [
-    _FRIGATE,
+    FRIGATE,
     # A folder for each hour, as Wyze has: 20260314/17/06.
     re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/(?P<minute>[0-5]\d)(?:[-_.m](?P<second>[0-5]\d)s?)?$"),
     # A folder for each day, perhaps with one for each camera inside it: 2026-03-14/north/0800.

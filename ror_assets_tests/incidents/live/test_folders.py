@@ -1,3 +1,4 @@
+import json
 import os
 import sqlite3
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 
 from ror_assets.errors import RorError
 from ror_assets.incidents.cameras import save_camera
-from ror_assets.incidents.live import folder, outbox
+from ror_assets.incidents.live import folder, outbox, station
 from ror_assets.incidents.log import store
 from ror_assets.incidents.log.footage import cutting_of
 from ror_assets.incidents.log.watching import bookmarks, gaps, heard
@@ -151,3 +152,27 @@ def test_a_locked_log_loses_no_event_and_a_new_mask_holds_at_once(log, webhook, 
         record(recorder, 8, 14, [10])
         wait_for(lambda: has_reached(log, 13.5))
     assert times(log) == ["00:04"]
+
+
+def test_cameras_of_one_recorder_get_their_own_files_and_a_wrong_name_is_told(log, recorder, capsys):
+    for name, flash in (("gate", 2), ("yard", 4)):
+        film(recorder / "2026-03-14" / "17" / name / "00.00.mp4", 0, 6, [flash])
+    with watching(log.root, None, *(f"{name}={recorder}" for name in ("gate", "yard", "lane"))):
+        wait_for(lambda: len(entries(log)) == 2)
+    found = {entry.details.camera_id: entry.details.occurred_at.second for entry in entries(log)}
+    assert found == {"gate": 2, "yard": 4}
+    assert "lane: not watched, as its folder has only files that name another camera" in capsys.readouterr().err
+
+
+def test_a_fault_in_watching_is_a_gap_that_is_listed_and_watching_goes_on(log, recorder, monkeypatch, ror):
+    feed = scripted.FlashWatcher.feed
+    monkeypatch.setattr(station, "_PAUSE_AFTER_A_FAULT", 0)
+    monkeypatch.setattr(scripted.FlashWatcher, "feed", lambda self, one: 1 / 0 if one.time == 20 else feed(self, one))
+    record(recorder, 0, 26, [23])
+    with watching(log.root, None, f"gate={recorder}"):
+        wait_for(lambda: entries(log))
+    gap = json.loads(ror("incidents", "-p", log.root, "--json").out)["gaps"][-1]
+    assert (gap["start"][14:19], gap["end"][14:19]) == ("00:05", "00:20")
+    assert gap["reason"] == "watching it failed (ZeroDivisionError)"
+    assert "Not watched: gate from" in ror("incidents", "-p", log.root, "--kind", "hazard").err
+    assert "Not watched" not in ror("incidents", "-p", log.root, "--until", "2026-03-13").err

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -70,6 +72,26 @@ def test_a_dropped_stream_is_taken_up_again_and_leaves_a_gap(log, webhook, serve
     assert (alert["camera_id"], alert["situation"]) == ("gate", "vehicles collide")
     assert still_of(load_project(log.root), "gate")
     assert "not watched, as the stream ended" in assert_no_password(log, capsys)
+
+
+def test_a_kill_loses_no_event_of_a_stream_nor_its_alert_and_leaves_a_gap(log, webhook, server, footage):
+    source, webhook.mood = f"gate=rtsp://{LOGIN}{server}/killed", "hangs"
+    with subprocess.Popen([sys.executable, "-m", scripted.__name__, log.root, webhook.url, source]) as first:
+        try:
+            wait_for(lambda: status(log), 120)
+            with closing(Publisher(footage, f"rtsp://{server}/killed", SPEED)) as camera:
+                camera.play_until(lambda: webhook.tried)
+                first.kill()
+        finally:
+            first.kill()
+    (before,), webhook.mood = entries(log), "takes"
+    with watching(log.root, webhook.url, source):
+        wait_for(lambda: webhook.taken)
+        with closing(Publisher(footage, f"rtsp://{server}/killed", SPEED)) as camera:
+            camera.play_until(lambda: len(webhook.taken) == 2)
+    assert [alert["event_id"] for alert in webhook.taken[:1]] == [before.event_id]
+    assert sorted(alert["event_id"] for alert in webhook.taken) == sorted(entry.event_id for entry in entries(log))
+    assert (NOT_RUNNING, False) in reasons(log)
 
 
 @pytest.mark.parametrize(
