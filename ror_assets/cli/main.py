@@ -3,6 +3,7 @@
 import importlib
 import io
 import pkgutil
+import re
 import sys
 
 import typer
@@ -27,6 +28,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
+        # Any other command would quote it as a missing file, with its password.
+        if sys.argv[1:2] != ["watch"] and any(re.match(r"(\w+=)?rtsps?:/", one, re.IGNORECASE) for one in sys.argv):
+            raise RorError("Only `ror watch` takes a stream: ror watch NAME=rtsp://... -p DIR")
         with full_disk_explained():
             app(prog_name="ror")
     except (RorError, OSError) as error:

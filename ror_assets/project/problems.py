@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from ror_assets.errors import RorError
 from ror_assets.project.migrations.retired import retirement
 from ror_assets.project.settings.answering import CHECKED, OBSERVE, ONLY, RESERVED_NAMES
+from ror_assets.project.settings.camera import without_password
 
 
 def refuse(source: object, problems: Sequence[str]) -> RorError:
@@ -35,7 +36,7 @@ def explain(error: ValidationError, kind: type[BaseModel], other_keys: Sequence[
                 and "cameras" not in (last, *parents[-1:])
                 and not isinstance(detail["input"], dict)
             )
-            yield f"{place}: {rule}" + (f", but it is {detail['input']!r:.80}." if shown else ".")
+            yield f"{place}: {rule}" + (f", but it is {without_password(repr(detail['input'])):.80}." if shown else ".")
 
 
 def suggest(word: str, known: Sequence[str]) -> str:

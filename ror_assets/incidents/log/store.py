@@ -94,7 +94,7 @@ class IncidentLog:
             )
         return RorError(
             f"{self.root} has no incident log. Name the project with -p DIR, or fill one with `ror report CLIPS "
-            "--out DIR`. In a project that has its clips already, `ror run` makes it."
+            "--out DIR` or `ror watch`. In a project that has its clips already, `ror run` makes it."
         )
 
     def _upgrade(self, database: sqlite3.Connection) -> None:

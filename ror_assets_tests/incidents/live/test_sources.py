@@ -33,3 +33,34 @@ def test_a_wrong_source_is_explained_without_its_password(tmp_path, given, words
     with pytest.raises(RorError, match=words) as caught:
         sources_of(given, {}, tmp_path)
     assert "hunter2" not in str(caught.value)
+
+
+ADDRESS = "rtsp://me:hunter2@127.0.0.1:9/a"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        f"cameras:\n  gate: {ADDRESS}",
+        f"cameras:\n  - {ADDRESS}",
+        f"cameras:\n  gate:\n    url: {ADDRESS}",
+        f"cameras:\n  gate:\n    kind: {ADDRESS}",
+        f"cameras:\n  gate:\n    events: {ADDRESS}",
+        f"cameras:\n  gate:\n    source: '{ADDRESS}",
+        f"cameras:\n  gate:\n    source: {ADDRESS}\n   kind: fixed",
+        f"cameras:\n  gate:\n    source: {ADDRESS}\n    source: {ADDRESS}",
+        f"cameras:\n  gate:\n    source:{ADDRESS}",
+    ],
+)
+def test_a_slip_in_the_settings_is_told_without_the_password(tmp_path, ror, settings):
+    (tmp_path / "ror.yaml").write_text(f"recipe: cpu\n{settings}\n")
+    outcome = ror("watch", "yard", "-p", tmp_path)
+    assert outcome.code == 1
+    assert "hunter2" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("command", [("report", ADDRESS, "--out"), ("frames", ADDRESS, "--out")])
+def test_an_address_that_is_given_in_place_of_a_file_keeps_its_password(tmp_path, ror, command):
+    outcome = ror(*command, tmp_path / "out")
+    assert outcome.code
+    assert "hunter2" not in outcome.out + outcome.err
