@@ -1,6 +1,5 @@
 """What the facts alone say to a question. They are those of the video's report, so the two cannot disagree."""
 
-import re
 from collections.abc import Sequence
 
 from ror_assets.dataset.answers import submittable
@@ -13,7 +12,7 @@ from ror_assets.project.settings.answering import OBSERVE
 from ror_assets.reasoning.ask.answer import CANT_TELL, Answer
 from ror_assets.reasoning.claims import prose
 from ror_assets.reasoning.claims.checker import Checker, is_prose
-from ror_assets.reasoning.claims.gist import gist
+from ror_assets.reasoning.claims.gist import THE_CRASH, gist
 from ror_assets.reasoning.claims.outcomes import outcome_support
 from ror_assets.reasoning.claims.replies import Reply, false_premise, measured_reply
 from ror_assets.reasoning.claims.sheet import in_order, is_timed, timed_sentence
@@ -24,11 +23,9 @@ FACTS, FALSE_PREMISE, NOT_KNOWN = "facts", "false_premise", "not_known"
 LEAST_KNOWN = 0.6
 """The confidence from which an answer is known. That an event took place is known whenever it is reported."""
 
-_THE_CRASH = re.compile(r"(?i)\b(?:the|this|that) (?:\w+ )?(?:crash|collision|accident|impact)\b")
-
 
 def from_facts(item: Item, facts: Sequence[Fact], checker: Checker) -> Answer:
-    task = task_of(item)
+    task, checker = task_of(item), Checker(checker.reader, checker.sure, guesses=False)
     if outcomes(item):
         reply = _closed(item, facts, checker)
     else:
@@ -58,7 +55,7 @@ def cant_tell(item: Item, why: str) -> Answer:
 def _closed(item: Item, facts: Sequence[Fact], checker: Checker) -> Reply | None:
     supports = outcome_support(checker, item.canonical_stem, item.canonical_options, facts)
     outcome, best = max(supports.items(), key=lambda one: one[1].probability)
-    takes_a_crash_for_granted = item.options or _THE_CRASH.search(item.canonical_stem)
+    takes_a_crash_for_granted = item.options or THE_CRASH.search(item.canonical_stem)
     if takes_a_crash_for_granted and not (item.options and best.stated) and (premise := _premise(item, facts)):
         return premise
     if not (best.stated and best.fact):
@@ -97,7 +94,10 @@ def _premise(item: Item, facts: Sequence[Fact]) -> Reply | None:
 def _why_not(item: Item, facts: Sequence[Fact]) -> str:
     if not facts:
         return "there are no facts about this video."
-    strange = [word for word in gist(untimed(item.canonical_stem)).strange if word != "how"]
+    asked = gist(untimed(item.canonical_stem))
+    strange = [word for word in asked.strange if word != "how"]
     if strange and not any(map(is_prose, facts)):
         return f'nothing that was measured speaks of "{", ".join(list(dict.fromkeys(strange))[:3])}".'
+    if asked.names_who_strikes:
+        return "which vehicle struck the other is not measured."
     return "the facts about this video do not settle it."

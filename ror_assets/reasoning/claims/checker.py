@@ -13,8 +13,10 @@ from ror_assets.reasoning.claims import prose
 from ror_assets.reasoning.claims.gist import Gist, gist
 from ror_assets.reasoning.claims.own_facts import TOLD
 from ror_assets.reasoning.claims.propositions import (
+    ACTS,
     COLLISION,
     HAZARDS,
+    ON_THE_ROAD,
     PRESUPPOSING,
     STATES,
     Proposition,
@@ -54,9 +56,11 @@ class Support:
 
 
 class Checker:
-    def __init__(self, reader: Reader, sure: float) -> None:
+    def __init__(self, reader: Reader, sure: float, guesses: bool = True) -> None:
+        """Without `guesses`, no model is run on a claim that the measured facts cannot settle."""
         self.reader = reader
         self.sure = sure
+        self._guesses = guesses
 
     def support(
         self, claim: str, facts: Sequence[Fact], span: Span | None = None, words: int = prose.PASSAGE_WORDS
@@ -100,7 +104,7 @@ class Checker:
         parts = propositions(about, facts, span)
         sides = [(one, side) for one in parts if one and (side := self._side(claim, about, one))]
         if not sides:
-            return self._hint(claim, within(facts, span)) if about.strange else Support()
+            return self._hint(claim, within(facts, span)) if about.strange and self._guesses else Support()
         chances = [(one.chance if side > 0 else 1 - one.chance, one, side) for one, side in sides]
         any_will_do = about.either and len(parts) > 1 and not about.negates
         chance, deciding, side = (max if any_will_do else min)(chances, key=lambda one: one[0])
@@ -109,8 +113,10 @@ class Checker:
         # One false part refutes a claim, whatever else it says. To support it, all must be known.
         is_whole = len(sides) == len(parts) and not about.strange
         if chance < 0.5 and not is_whole and not any_will_do:
-            is_whole = not about.strange or self._implies(claim, deciding.yes if side > 0 else deciding.no)
-        if is_whole and deciding.firm and chance != 0.5:
+            # What a vehicle did at one moment does not deny a claim that may be about another.
+            consequence = deciding.yes if side > 0 else deciding.no
+            is_whole = not about.strange or (not about.about(*ACTS) and self._implies(claim, consequence))
+        if is_whole and deciding.firm and chance != 0.5 and not (about.names_who_strikes and chance > 0.5):
             return Support(chance, deciding.fact, stated=True)
         return Support(0.5 + (chance - 0.5) * _LEAN, deciding.fact)
 
@@ -142,7 +148,9 @@ class Checker:
 
 def is_prose(fact: Fact) -> bool:
     """Whether only its sentence says what it is: the user's own facts, and the events of a rule with no words here."""
-    return fact.topic == TOLD or (fact.topic == "hazard" and fact.value not in (*VALUES["hazard"], *HAZARDS))
+    return fact.topic == TOLD or (
+        fact.topic == "hazard" and fact.value not in (*VALUES["hazard"], *HAZARDS, *ON_THE_ROAD)
+    )
 
 
 def _doubted(probability: float) -> float:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from ror_assets.reasoning.claims.paraphrases import plainly
 from ror_assets.reasoning.claims.vocabulary import (
     ASKING,
     CAMERA_CAR,
@@ -11,6 +12,7 @@ from ror_assets.reasoning.claims.vocabulary import (
     GO_WITH,
     KINDS,
     NUMBERS,
+    PLACES,
     PLAIN_WORDS,
     SUBJECTS,
     VEHICLES,
@@ -35,7 +37,13 @@ _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d]+")
 _LANDMARK = re.compile(
     r"\b(in front|ahead|in the (?:path|way)) of (?:the|our) (?:camera[- ]|ego[- ])?(?:car|vehicle)\b"
 )
+THE_CRASH = re.compile(r"(?i)\b(?:the|this|that) (?:\w+ )?(?:crash|collision|accident|impact)\b")
+_STRIKES = re.compile(
+    r"\b(?:hit|hits|strikes?|struck|ram(?:s|med)?|rear[- ]end(?:s|ed)?|t-?bone[sd]?|\w+ into)\b(?! each| one another)"
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$")
+_AT_A_PLACE = re.compile(rf"\b(?:at|in|on) (?:the|this) (?:{'|'.join(PLACES)})\b")
+_COLOUR_OF_A_LIGHT = re.compile(r"\b(?:on|at|a|the) (?:red|green|yellow)\b")
 _REMEMBERED = 8192
 
 
@@ -76,6 +84,8 @@ class Gist:
     """It has an "or"."""
     number: int | None = None
     """A number that stands alone, as in the answer to "How many?"."""
+    names_who_strikes: bool = False
+    """It says which of two vehicles struck the other, and that is not measured."""
 
     def about(self, *subjects: str) -> bool:
         return not self.subjects.isdisjoint(subjects)
@@ -92,7 +102,8 @@ class Gist:
 @lru_cache(_REMEMBERED)
 def gist(text: str) -> Gist:
     """Of a text with no times in it."""
-    text = re.sub(r"n['’]t\b", " not", " ".join(text.casefold().split()))
+    text = plainly(text)
+    strikes, is_the_crash = bool(_STRIKES.search(text)), bool(THE_CRASH.search(text))
     either = bool(re.search(r"\bor\b(?! more| not)", text))
     text, ours = _CAMERA_CAR.subn("|", _LANDMARK.sub(r"\1 |", text))
     text, subjects = _taken(_SUBJECTS, text)
@@ -104,13 +115,19 @@ def gist(text: str) -> Gist:
     if not all(one.is_general for one in mentions):
         mentions = [one for one in mentions if not one.is_general or not one.definite or one.other or one.count != 1]
     colours, number = [word for word in left if word in COLOURS], None
-    if len(colours) == len(mentions) == 1 and not mentions[0].colour:
+    if len(colours) == len(mentions) == 1 and not mentions[0].colour and not _COLOUR_OF_A_LIGHT.search(text):
         mentions = [replace(mentions[0], colour=COLOURS[colours[0]], definite=False, plural=False)]
         left.remove(colours[0])
     if "how many" in asking and (last := _WORD.findall(text)[-1:]) and (number := as_number(last[0])):
         left = [word for word in left if word != last[0]]
-    strange = tuple(word for word in left if not any(word in GO_WITH.get(one, ()) for one in subjects | asking))
-    return Gist(tuple(mentions), subjects, asking, strange, either, number)
+    idle = {word for one in subjects | asking for word in GO_WITH.get(one, ())}
+    # "A crash at the junction" only says where the camera looks. Whether "the crash" is at one is a question.
+    if subjects & {"collision", "incident", "wrong way"} and not is_the_crash and _AT_A_PLACE.search(text):
+        idle |= set(PLACES)
+    strange = tuple(word.replace("_", " ").strip() for word in left if word not in idle)
+    two_vehicles = sum(one.definite and one.kinds <= VEHICLES and not one.camera_car for one in mentions) > 1
+    directed = strikes and (two_vehicles or "the other" in subjects or "whom" in asking)
+    return Gist(tuple(mentions), subjects - {"the other"}, asking, strange, either, number, directed)
 
 
 def _taken(patterns: dict[str, re.Pattern[str]], text: str) -> tuple[str, frozenset[str]]:

@@ -17,6 +17,8 @@ TYPES = ("side", "rear-end", "head-on", "sideswipe")
 ORIGINS = tuple(f"from the {side}" for side in ("left", "right", "top", "bottom"))
 THIRDS = ("on the left", "in the middle", "on the right")
 HAZARDS = {"near miss": "a near miss", "hard braking": "hard braking", "wrong way": "a vehicle going the wrong way"}
+ON_THE_ROAD = STOPPED, PERSON = "stopped vehicle", "person on the road"
+"""The hazards that are asked about as a road user who stops, or who is in view."""
 MOVES = {
     "stops": ("stops",),
     "slows": ("slows",),
@@ -31,7 +33,7 @@ BEFORE, AFTER = ("before the crash", "before"), ("after the crash", "after")
 PRESUPPOSING = ("before the crash", "after the crash", "during the crash")
 COLLISION = OTHER_WORDS["collision"]["collision"], OTHER_WORDS["collision"][NONE]
 
-_ACTS = (*MOVES, "drives on", "straight", *ORIGINS)
+ACTS = (*MOVES, "drives on", "straight", *ORIGINS)
 _ASIDES = {"negated", "always", "in view", "in front", "on the road", "moves", *BEFORE, *AFTER, *PRESUPPOSING}
 # How often each is right where the event itself is.
 PARTIES_ARE_RIGHT, DETAIL_IS_RIGHT = 0.9, 0.8
@@ -128,15 +130,21 @@ class _Reading:
         if take("in the path"):
             yield self._hazard("in the path", "a road user in the path of the car")
         yield from (self._hazard(value, HAZARDS[value]) for value in take(*HAZARDS))
+        if self._crashes and take("again"):
+            yield self._again()
         if take("collision", "involved", *TYPES):
+            take("again")
             take("single", "several", *THIRDS)
             yield self.collision()
         elif take("incident", "uneventful"):
             yield self._incident()
         if take("blocked"):
             yield self._blocked()
+        if take("passable"):
+            blocked = self._blocked()
+            yield blocked and Proposition(blocked.no, blocked.yes, 1 - blocked.chance, blocked.fact)
         goes_with_others = not self._unread.issuperset(gist.subjects) and (not is_about_a_crash(gist) or gist.negates)
-        acts = take(*_ACTS)
+        acts = take(*ACTS)
         yield from (self._act(act) for act in acts if act != "moves" or (len(acts) == 1 and not goes_with_others))
         if gist.subjects <= _ASIDES - {"moves"} and gist.about("in view") and gist.mentions:
             yield self._in_view()
@@ -199,6 +207,13 @@ class _Reading:
         right = PARTIES_ARE_RIGHT if named or gist.about("single", "several") or gist.counts else 1
         return self._of_crashes(words, self._is_the_crash, DETAIL_IS_RIGHT if gist.about(*TYPES) else right)
 
+    def _again(self) -> Proposition | None:
+        """One report may hold several impacts, so a single one denies nothing."""
+        if len(self._crashes) < 2 or self._gist.mentions:
+            return None
+        second = sorted(self._crashes, key=lambda crash: -crash.confidence)[1]
+        return Proposition("There are several collisions.", "There is one collision.", second.confidence, second)
+
     def _is_the_crash(self, crash: Fact) -> Truth:
         gist, count = self._gist, len(parties_of(crash))
         several = True if count > 1 else False if crash.all_parties else None
@@ -255,17 +270,19 @@ class _Reading:
             return self._of_the_camera_car(act)
         mentions, gist = self._gist.mentions, self._gist
         words = f"The vehicle {_does(act)}.", f"It is false that the vehicle {_does(act)}."
-        stopped = [fact for fact in self._found("hazard") if fact.value == "stopped vehicle" and act == "stops"]
+        stopped = [fact for fact in self._found("hazard") if fact.value == STOPPED and act == "stops"]
         if mentions and (stopped := [fact for fact in stopped if take_part(mentions, fact)]):
             return _surest(words, stopped)
         if not mentions or self._span or gist.about("always") or (len(mentions) > 1 and not gist.either):
             return None
         # That no party turned does not show that no vehicle did.
         of_parties = gist.about("involved", "collision") or all(one.definite for one in mentions)
-        earlier = gist.about(*BEFORE, "during the crash", "collision") and not gist.about(*AFTER)
+        earlier = (act == "moves" or gist.about(*BEFORE, "during the crash", "collision")) and not gist.about(*AFTER)
 
         def holds(crash: Fact) -> Truth:
             truth = take_part(mentions, crash, gist.either, lambda party: _did(party, act, earlier))
+            if truth and act == "stops" and gist.about("on the road"):
+                return crash.blocked or None
             return truth or (truth if of_parties and take_part(mentions, crash, gist.either) else None)
 
         is_later = gist.about(*AFTER) and act not in ("stops", "drives on", "moves")

@@ -7,7 +7,7 @@ from num2words import num2words
 
 from ror_assets.perception.account import both, named, third
 from ror_assets.perception.facts import NONE
-from ror_assets.perception.records import Fact
+from ror_assets.perception.records import Fact, Party
 from ror_assets.reasoning.claims.gist import Gist, gist
 from ror_assets.reasoning.claims.parties import CAMERA_CAR, fits, parties_of, take_part
 from ror_assets.reasoning.claims.propositions import (
@@ -18,8 +18,10 @@ from ror_assets.reasoning.claims.propositions import (
     MOVES,
     ORIGINS,
     PARTIES_ARE_RIGHT,
+    PERSON,
     PRESUPPOSING,
     STATES,
+    STOPPED,
     TYPES,
     crashes_in,
     denial_of,
@@ -34,6 +36,7 @@ SETTING = (*STATES, "marking")
 
 _DETAILS = ("impact", "approach", "aftermath")
 _OF_EVENTS = {"collision", "involved", "incident", "crossing", "in the path", "in view", "several", *HAZARDS, *TYPES}
+_PEOPLE = ("driver", "drivers", "motorist", "motorists", "rider", "riders", "person", "persons", "people")
 _HARMLESS = {"in view", "in front", "on the road", "during the crash"}
 
 
@@ -52,7 +55,7 @@ def false_premise(question: str, facts: Sequence[Fact]) -> Reply | None:
     asked, crashes = gist(untimed(question)), crashes_in(facts)
     if not crashes:
         denial = denial_of("collision", facts)
-        presumes = is_about_a_crash(asked) or asked.about(*PRESUPPOSING)
+        presumes = is_about_a_crash(asked) or asked.about(*PRESUPPOSING, "involved")
         return Reply(NO_CRASH, denial.confidence, (denial,), True) if denial and presumes else None
     # In "Did the pedestrian see the crash?", the pedestrian is not said to be in it.
     if not is_about_a_crash(asked) or set(asked.strange) - {"why"} or "how many" in asked.asking:
@@ -78,7 +81,9 @@ def events_asked_about(asked: Gist, facts: Sequence[Fact]) -> list[Fact]:
     if asked.about("incident"):
         return crashes_in(found) or [fact for fact in found if fact.topic == "hazard"]
     moves = {value for subject, values in MOVES.items() if asked.about(subject) for value in values}
-    stopped = [fact for fact in found if fact.value == "stopped vehicle" and asked.about("stops")]
+    stopped = [fact for fact in found if fact.value == STOPPED and asked.about("stops")]
+    if asked.subjects <= _HARMLESS and any("pedestrian" in one.kinds and not one.is_general for one in asked.mentions):
+        return [fact for fact in found if fact.value == PERSON]
     is_ours = all("car" in one.kinds and not one.colour for one in asked.mentions)
     return [fact for fact in found if fact.topic == "ego" and fact.value in moves and is_ours] or stopped
 
@@ -88,17 +93,21 @@ def measured_reply(question: str, facts: Sequence[Fact]) -> Reply | None:
     if reply := false_premise(question, facts):
         return reply
     asked, now = gist(untimed(question)), within(facts, period_of(question))
-    if asked.strange or asked.negates:
+    if asked.strange or asked.negates or asked.names_who_strikes or asked.about("again"):
         return None
     if topics := _setting_asked_about(asked):
         return _of([fact for fact in now if fact.topic in topics])
+    if asked.subjects == {"in view"} and asked.mentions and asked.asking <= {"what", "who", "type"}:
+        in_view = [fact for fact in now if fact.topic == "road user"]
+        return _of([fact for fact in in_view if any(fact.value in one.kinds for one in asked.mentions)])
     events = events_asked_about(asked, now)
     if not events and not asked.subjects & (_OF_EVENTS - {"in view"}):
         events = crashes_in(now)
         if asked.subjects <= _HARMLESS and not asked.mentions and "story" in asked.asking:
             return _story(now)
     if not events:
-        return _of([denial]) if asked.about("crossing") and (denial := denial_of("crossing", facts)) else None
+        denial = denial_of("crossing" if asked.about("crossing") else "collision", facts)
+        return _of([denial]) if denial and asked.about("crossing", "incident") else None
     particular = [one for one in asked.mentions if not one.is_general]
     if "how many" not in asked.asking and events[0].topic != "ego":
         events = [event for event in events if take_part(particular, event, asked.either)]
@@ -120,6 +129,7 @@ def _about(asked: Gist, events: Sequence[Fact], facts: Sequence[Fact]) -> Reply 
     others = asked.subjects - _OF_EVENTS - _HARMLESS - (set() if is_crash else {*MOVES, *ORIGINS})
     is_named = bool(asked.subjects & (_OF_EVENTS - {"in view"})) or not is_crash
     details = [fact for fact in facts if fact.topic in _DETAILS and any(fact.at == one.at for one in events)]
+    details = [fact for fact in details if not fact.parties or _is_meant(asked, fact.parties[0])]
     if asking & {"how many", "when", "where"}:
         if others or not is_named:
             return None
@@ -127,9 +137,13 @@ def _about(asked: Gist, events: Sequence[Fact], facts: Sequence[Fact]) -> Reply 
             return _count(asked, events)
         return _of(events) if "when" in asking or all(one.x is not None for one in events) else None
     if "direction" in asking or (asked.about(*ORIGINS) and is_crash):
-        return None if asked.about(*AFTER, "turning") else _origins(asked, events)
-    if not is_crash:
+        is_unclear = asked.about(*AFTER, "turning") or any(one.other for one in asked.mentions)
+        return None if is_unclear else _origins(asked, events)
+    if not is_crash or (asked.about("incident") and asking == {"what"}):
         return _of(events) if asking and not others else None
+    # Only vehicles are followed, and not the people in them.
+    if "story" in asking and not asked.about(*BEFORE) and any(one.words in _PEOPLE for one in asked.mentions):
+        return None
     if asked.about(*BEFORE, "turning", "straight"):
         ours = [fact for fact in facts if fact.topic == "ego" and fact.start < (events[0].at or 0) <= fact.end]
         acts = _of([*ours, *(fact for fact in details if fact.topic == "approach")])
@@ -141,11 +155,23 @@ def _about(asked: Gist, events: Sequence[Fact], facts: Sequence[Fact]) -> Reply 
     if ("type" in asking and not asked.mentions and is_named) or asked.about(*TYPES):
         return _of([fact for fact in (*events, *details) if fact.topic == "impact" or fact.value == "single"])
     if "colour" in asking:
-        return _parties(events) if any(party.colour for one in events for party in one.parties) else None
+        meant = [party for one in events for party in one.parties if _is_meant(asked, party)]
+        return _parties(events) if any(party.colour for party in meant) else None
     if "story" in asking and "who" not in asking:
         return _account(events, facts)
-    is_one_of_two = any(one.other or (one.definite and not one.plural and one.count == 1) for one in asked.mentions)
-    return _parties(events) if (is_named and not is_one_of_two and "whom" not in asking) or "type" in asking else None
+    if not asking:
+        return _of(events) if is_named else None
+    if "type" in asking:
+        return _parties(events) if asked.mentions else None
+    # "What did the van hit?" is answered by the other party, and "Who drove the van?" is not.
+    is_about_one = any(one.other or (one.definite and not one.plural and one.count == 1) for one in asked.mentions)
+    has_another = asked.about("collision") and all(len(parties_of(one)) > 1 for one in events)
+    return _parties(events) if is_named and (has_another or not is_about_one) else None
+
+
+def _is_meant(asked: Gist, party: Party) -> bool:
+    particular = [one for one in asked.mentions if not one.is_general]
+    return not particular or any(fits(one, party) for one in particular)
 
 
 def _story(facts: Sequence[Fact]) -> Reply | None:
@@ -188,12 +214,11 @@ def _parties(events: Sequence[Fact]) -> Reply | None:
 
 
 def _origins(asked: Gist, events: Sequence[Fact]) -> Reply | None:
-    particular = [one for one in asked.mentions if not one.is_general]
     said = [
         f"{_capital(named(party))} came from the {party.origin}."
         for event in events
         for party in event.parties
-        if party.origin and (not particular or any(fits(one, party) for one in particular))
+        if party.origin and _is_meant(asked, party)
     ]
     return Reply(" ".join(said), _least(events) * DETAIL_IS_RIGHT, tuple(events)) if said else None
 

@@ -18,12 +18,14 @@ _TIME_PHRASE = re.compile(
 _ONE_SIDED = re.compile(rf"\b(before|by|until|after) (?:\w+ )?{_TIME}", re.IGNORECASE)
 _ABOUT_THE_VIDEO = re.compile(
     r",? ?\b(?:(?:anywhere |at any (?:point|time) )?(?:in|during|based on|according to) "
-    r"(?:this|the) (?:traffic )?(?:video|clip|footage|recording)\b(?: clip)?|at any (?:point|time)\b|or not\b),?",
+    r"(?:this|the) (?:traffic )?(?:video|clip|footage|recording)\b(?: clip)?|at any (?:point|time)\b|or not\b"
+    r"|(?<=, )(?:right|correct)(?=\?)),?",
     re.IGNORECASE,
 )
-_ASKING = re.compile(
+ASKING_WHETHER = re.compile(
     r"^(?:please )?(?:is it (?:true|correct|the case) that|would you say(?: that)?|do you think(?: that)?"
-    r"|(?:(?:can|could) you )?(?:tell(?: me)?|say|confirm|check) (?:whether|if|that)|(?:true or false|yes or no)\W+) ?",
+    r"|(?:(?:can|could|do) you |i(?: would|['’]d)? (?:want|need|like) to |i )?(?:please )?"
+    r"(?:tell(?: me)?|say|confirm|check|know|wonder) (?:whether|if|that)|(?:true or false|yes or no)\W+) ?",
     re.IGNORECASE,
 )
 _SEEING = re.compile(
@@ -35,7 +37,7 @@ _AUXILIARY = re.compile(
     r"^(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)(?:n['’]t)? (\S+) ?(.*)", re.IGNORECASE
 )
 _PRONOUNS = ("there", "it", "they", "he", "she", "someone", "somebody", "something", "everyone", "everything")
-_MODALS = ("could", "will", "would", "should")
+_MODALS = ("can", "could", "will", "would", "should")
 _WHOLE_SENTENCE = 4
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
 
@@ -66,7 +68,7 @@ def statement(question: str) -> str:
     Where the subject ends cannot be told without a parser, so the auxiliary is dropped and not moved: entailment
     models read "The weather clear" as they read "The weather is clear".
     """
-    text = _ASKING.sub("", _ABOUT_THE_VIDEO.sub("", untimed(question)).strip()).rstrip("?. ")
+    text = ASKING_WHETHER.sub("", _ABOUT_THE_VIDEO.sub("", untimed(question)).strip()).rstrip("?. ")
     text = _SEEING.sub("Is there", text)
     # Outside a question, "any" reads as "every".
     text = re.sub(r"(?i)\bany(?=(?:one|body|thing)?\b)", "some", text)
@@ -74,8 +76,9 @@ def statement(question: str) -> str:
         auxiliary, subject, rest = found.groups()
         keeps = subject.lower() in _PRONOUNS and not auxiliary.lower().startswith("d")
         text = f"{subject} {auxiliary.lower()} {rest}" if keeps else f"{subject} {rest}"
-        if not keeps and auxiliary.lower() in _MODALS:
-            text = f"It {auxiliary.lower()} be that {text}"
+        # "Can a bus be seen?" asks what is so, and "Can the bus move?" what is possible.
+        if not keeps and auxiliary.lower() in _MODALS and not re.search(r"\bbe seen\b", rest):
+            text = f"It {auxiliary.lower().replace('can', 'could')} be that {text}"
     return f"{text[:1].upper()}{text[1:]}".strip() + "."
 
 

@@ -59,6 +59,8 @@ _IN_PICTURE = r"(?:[- ]hand)?(?: side| part| half| third)?(?: of the (?:picture|
 _COMES = r"(?:(?:c[oa]m(?:e|es|ing)|(?:approach|enter|arriv|emerg|appear)\w*)(?: in)? )?"
 _MOVING = r"(?:moving|going|driving|rolling|travell?ing)"
 
+PLACES = ("junction", "intersection", "crossroads", "roundabout", "highway", "motorway", "freeway")
+
 SUBJECTS = {
     "near miss": (
         r"near[- ]?(?:miss|collision|accident|crash)\w*|close (?:call|shave)s?"
@@ -70,6 +72,10 @@ SUBJECTS = {
         r"|brak(?:e[sd]?|ing) (?:hard|suddenly|sharply|heavily|abruptly)"
     ),
     "wrong way": r"wrong[- ](?:way|direction)|against (?:the )?(?:traffic|flow(?: of traffic)?)",
+    "again": (
+        r"(?:another|second|further|more than one|multiple|several)(?= (?:crash|collision|accident|impact))|twice|again"
+    ),
+    "the other": r"(?:the other|another)(?: one)?(?=\W*$)(?<!one another)|(?<=hit )first",
     "before the crash": (
         rf"(?:right )?(?:before|prior to|(?:lead(?:ing|s)?|led|run)[- ]up to|preced\w+) (?:\w+ ){{0,3}}(?:{_CRASH})"
     ),
@@ -96,7 +102,9 @@ SUBJECTS = {
     "several": r"each other|one another|multi[- ](?:vehicle|car)|together",
     "collision": _CRASH,
     "involved": r"involv\w+|(?:t(?:ake|akes|ook|aking)) part|(?<!which )(?<!what )part of|caught up",
-    "incident": r"incidents?|anomal\w+|abnormal\w*|unusual|go(?:es)? wrong|went wrong|untoward|out of the ordinary",
+    "incident": (
+        r"incidents?|anomal\w+|abnormal\w*|unusual|go(?:es)? wrong|went wrong|untoward|out of the ordinary|hazards?"
+    ),
     "uneventful": (
         r"(?:pass\w*|g[eo]t\w* (?:through|by))(?: the \w+)? safely|normal(?:ly)?|uneventful(?:ly)?|ordinary|as usual"
     ),
@@ -113,7 +121,7 @@ SUBJECTS = {
     "on the right": rf"(?:on|in|at) the right{_IN_PICTURE}",
     "drives on": (
         rf"(?:keeps?|kept|continue[sd]?|carr(?:y|ies|ied))(?: on)? {_MOVING}"
-        r"|(?:dr[io]ves?|carr(?:y|ies|ied)) on(?! (?:an?|the)\b)"
+        r"|(?:dr[io]ves?|carr(?:y|ies|ied)) on(?! (?:an?|the)\b)|dr[io]ves? (?:off|away)(?=\W*$| after)"
     ),
     "stops": (
         r"(?:(?:c[oa]m(?:e|es|ing)) to (?:an? )?(?:complete |full )?|at an? )(?:stop|halt|rest|standstill)"
@@ -121,14 +129,15 @@ SUBJECTS = {
     ),
     "slows": r"slow(?:s|ed|ing)? down|slow(?:s|ed|ing)|brak(?:e[sd]?|ing)|decelerat\w+|reduc\w+ (?:its )?speed",
     "speeds up": r"(?:speed(?:s|ing)?|sped) up|accelerat\w+|(?:pick\w* up|gain\w*) speed",
-    "blocked": r"block(?:s|ed|ing|age)?|obstruct\w*|impassable",
+    "blocked": r"(?:left )?block(?:s|ed|ing|age)?|obstruct\w*|impassable",
+    "passable": r"(?:road|way|lanes?|junction|intersection) (?:is |was |left )?(?:clear|open|passable)(?! of)",
     "marking": (
         r"(?:(?:marked|zebra) (?:pedestrian )?|(?<=\ba )pedestrian )crossings?(?! the| in front)|crosswalks?"
         r"|zebra(?: stripes)?"
     ),
     "crossing": r"cross(?:e[sd]|ing)?|(?:walk|r[au]n|step)\w* across",
     "in the path": r"in(?:to)? (?:the |its )?(?:car['’]s )?(?:path|way)(?: of)?",
-    "day": r"day(?:time|light)?",
+    "day": r"(?<!time of )day(?:time|light)?",
     "night": r"night(?:[- ]?time)?|(?:in the|after|is|it|was) dark(?: outside)?|darkness|after (?:sunset|nightfall)",
     "clear": (
         r"sunny|sunshine|(?:clear|fine|fair) (?:weather|sky|skies|day)"
@@ -146,7 +155,7 @@ SUBJECTS = {
     "moving": r"dash(?:board)?[- ]?cam(?:era)?|camera (?:is )?(?:mounted )?(?:on|in) an? (?:car|vehicle)",
     "moves": rf"{_MOVING}(?<!going)|move[sd]?|drives?|drove|travel(?:s|l?ed)?|in motion",
     "in front": r"in front|ahead",
-    "on the road": r"(?:on|in|onto) the (?:road|roadway|carriageway|street)",
+    "on the road": r"(?:on|in|onto) (?:the|a) (?:road|roadway|carriageway|street|lane|highway|motorway|freeway)",
     "in view": r"in (?:view|sight)|visible|present|appears?|seen|there|(?:signs?|evidence) of",
     "always": r"throughout|always|(?:the )?(?:whole|entire) (?:time|clip|video|recording)|all the time",
     "negated": (
@@ -158,7 +167,7 @@ SUBJECTS = {
 
 ASKING = {
     "how many": r"how many|number of|count",
-    "time of day": r"time of day|lighting|light conditions",
+    "time of day": r"time of day|light(?:ing)? conditions|lighting",
     "when": (
         r"when|(?:what|which) (?:time|point|moment|second)s?|time(?:stamp)?|moment|how (?:far|many seconds) in(?:to)?"
     ),
@@ -175,7 +184,7 @@ ASKING = {
     "happening": r"(?=happen|occur|go(?:ing|es) on|t(?:ake|akes|ook) place|events?\b)",
     "story": (
         r"happen\w*|occur\w*|go(?:ing|es) on|t(?:ake|akes|ook) place|doing|do(?=\W*$)|manoeuvres?|maneuvers?|how(?= d)"
-        r"|describe|description|summari[sz]e|summary|account|events?|recap|overview"
+        r"|explain|describe|description|summari[sz]e|summary|account|events?|recap|overview"
     ),
     "what": r"what|tell|give|how(?= (?:is|was|would))",
 }
@@ -213,7 +222,7 @@ OTHER_WORDS: dict[str, dict[str, str]] = {
 """What the values of each topic mean, in words other than a fact's own."""
 
 GO_WITH = {
-    "blocked": ("lane", "lanes", "way", "junction", "intersection", "left"),
+    "blocked": ("lane", "lanes", "way", *PLACES),
     "collision": ("visible", "caught", "real", "actual", "occurrence", "make", "makes", "made"),
     "how many": ("total", "altogether", "different", "separate"),
     "when": ("start", "starts", "begin", "begins", "first"),
@@ -230,8 +239,7 @@ PLAIN_WORDS = frozenset(
     of in on at to into by with from for and or as among between than during about against there here
     happen happens happened happening occur occurs occurred occurring take takes took taken taking place
     come comes came coming go goes went going pass passes passed passing flow flows flowing through
-    walk walks walking show shows showed shown contain contains capture captures captured catch caught depict
-    depicts record recorded recording film filmed shot observe observed look like
+    walk walks walking show shows showed shown captured caught recorded recording filmed shot observed look like
     video clip footage camera picture frame image screen scene road roads roadway carriageway street traffic
     weather actually really ever also just still exactly precisely roughly briefly please immediately
     directly shortly point physical physically main key stay stays remain remains true case kind sort type

@@ -67,6 +67,11 @@ def ask(tmp_path):
         ("What kind of crash is it?", "It is a side collision."),
         ("What happens after the impact?", "The white car comes to rest."),
         ("When do they collide?", '{"start": "00:03.00", "end": "00:06.00"}'),
+        ("Any acidents at the junction?", "Yes"),
+        ("I'd like to know whether a motorbike was involved.", "Yes"),
+        ("A bus crashed, right?", "No"),
+        ("Was the white car moving?", "Yes"),
+        ("What did the white car hit?", "A white car and a motorcycle were involved."),
         ("Why does the lorry hit the car?", "No lorry was seen in the crash. At 00:04 a white car and a motorcycle"),
     ],
 )
@@ -90,9 +95,33 @@ def test_what_was_not_measured_is_not_known_and_is_guessed_only_on_request(ask, 
     assert plain.confidence <= 0.5
 
 
-@pytest.mark.parametrize("question", ["Is a taxi involved?", "Does a grey car crash?", "Is the road blocked?"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        *("Is a taxi involved?", "Does a grey car crash?", "Is the road blocked?", "What colour is the motorcycle?"),
+        *("Did the motorcycle hit the car?", "Which vehicle hit the other?", "Was there another crash afterwards?"),
+        *("Did the car stop in time?", "Can the car still drive?", "Who filmed the crash?", "Was the car wrecked?"),
+        *("Was the car hit on the left?", "Was the crash at a junction?", "What happened to the driver?"),
+        *("Did the car crash on red?", "Where did the second car come from?"),
+    ],
+)
 def test_a_detail_that_the_account_leaves_open_is_not_known(ask, question):
     assert not ask(question, CRASH).known
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "whether", "where"),
+    [
+        ("wrong way", "car", "Is a car going against the traffic?", "Where does the car go the wrong way?"),
+        ("stopped vehicle", "lorry", "Is a truck stationary in a lane?", "Where is the stopped vehicle?"),
+        ("person on the road", "pedestrian", "Is anyone walking on the motorway?", "Where is the person?"),
+    ],
+)
+def test_a_hazard_is_told_where_it_was_reported_and_never_denied(ask, value, kind, whether, where):
+    hazard = Fact("a.mp4", "hazard", value, 1, 5, 0.9, "So it is.", 2, 0.9, parties=(Party(kind),), situation=value)
+    assert ask(whether, [*CALM, hazard]).answer == "Yes"
+    assert ask(where, [*CALM, hazard]).answer == "At 00:02 so it is on the right of the picture."
+    assert not ask(whether, CALM).known
 
 
 def test_a_kind_is_denied_only_where_every_party_is_named(ask):
