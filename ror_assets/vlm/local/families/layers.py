@@ -49,6 +49,10 @@ def attend(
 
 
 def _attend_one(query: Tensor, key: Tensor, value: Tensor, past: State | None, scale: float) -> Tensor:
+    if query.is_cpu and query.dtype != torch.float32:
+        # On a CPU the bf16 kernel is no faster, and on short sequences its backward pass takes three times as long.
+        past = past and (past[0].float(), past[1].float())
+        return _attend_one(query.float(), key.float(), value.float(), past, scale).to(query.dtype)
     if past is not None:
         if query.is_cpu:
             return AfterPrefix.apply(scale, query, *past, key, value)
