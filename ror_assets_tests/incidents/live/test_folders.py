@@ -10,6 +10,7 @@ import pytest
 from ror_assets.errors import RorError
 from ror_assets.incidents.cameras import save_camera
 from ror_assets.incidents.live import folder, outbox, station
+from ror_assets.incidents.live.growing import frames_from
 from ror_assets.incidents.log import store
 from ror_assets.incidents.log.footage import cutting_of
 from ror_assets.incidents.log.watching import bookmarks, gaps, heard
@@ -19,6 +20,8 @@ from ror_assets_tests.incidents.live import scripted
 from ror_assets_tests.incidents.live.scripted import film, watching
 from ror_assets_tests.incidents.live.servers import wait_for
 from ror_assets_tests.incidents.log.logged import entries, event, run
+from ror_assets_tests.video.test_lost_index import lose_power
+from ror_assets_tests.video_files import write_video
 
 
 @pytest.fixture
@@ -69,6 +72,32 @@ def test_a_file_that_grows_is_watched_as_it_does_and_each_crash_once(log, webhoo
         file.write(whole[len(whole) // 2 + 77 :])
         wait_for(lambda: has_reached(log, 19.8))
     assert times(log) == ["00:03", "00:15"]
+
+
+def test_an_mp4_is_watched_before_it_has_its_index_and_not_again_after(log, recorder, tmp_path, monkeypatch):
+    shown, feed = [], scripted.FlashWatcher.feed
+    monkeypatch.setattr(scripted.FlashWatcher, "feed", lambda self, one: shown.append(one.time) or feed(self, one))
+    record(recorder, 0, 4, name="1.mp4")
+    whole = film(tmp_path / "whole.mp4", 4, 14, (6, 12)).read_bytes()
+    unfinished = lose_power(tmp_path / "whole.mp4").read_bytes()
+    with watching(log.root, None, f"gate={recorder}"):
+        for count, content in enumerate((unfinished[: len(unfinished) // 2], whole), 1):
+            (recorder / ".draft").write_bytes(content)
+            (recorder / ".draft").rename(recorder / "2.mp4")
+            wait_for(lambda count=count: len(entries(log)) == count)
+        wait_for(lambda: shown[-1] > 13.8)
+    assert shown == pytest.approx([number / 10 for number in range(140)], abs=0.01)
+
+
+@pytest.mark.parametrize("leap", [365 * 24 * 3600, -500])
+def test_a_leap_of_a_files_clock_is_closed(tmp_path, leap):
+    halves = [
+        write_video(tmp_path / f"{half}.ts", 20, times=[600 + half * leap + n / 10 for n in range(20)]).read_bytes()
+        for half in (0, 1)
+    ]
+    (tmp_path / "both.ts").write_bytes(b"".join(halves))
+    times = [time for time, *_ in frames_from(tmp_path / "both.ts", 0)]
+    assert times == pytest.approx([number / 10 for number in range(40)], abs=0.21)
 
 
 def test_files_with_no_time_that_arrive_together_keep_their_own_events_and_a_bad_one_stops_nothing(
