@@ -80,6 +80,5 @@ def definitions(project: Project) -> Iterator[object]:
 
 
 def _conditions(tables: Tables) -> dict[str, list[Condition]]:
-    """The rest of what was seen is large, and takes long to parse."""
     rows = tables.arrow("seen_clips").select(["video_id", "conditions"]).to_pylist()
     return {row["video_id"]: [Condition(**one) for one in row["conditions"]] for row in rows}

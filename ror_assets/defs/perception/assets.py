@@ -39,11 +39,11 @@ def definitions(project: Project) -> Iterator[object]:
         videos = {row.video_id: row.video for row in rows if row.job == "questions"}
         with models.watcher(settings) as watcher:
             results = list(watcher.watch_all(list(videos.values()), cameras.kinds))
+        facts = [fact for seen in results if isinstance(seen, Seen) for fact in facts_of(seen)]
         if clips:
             # Where a clip has the id of a video that has questions, the id stands for that video.
-            results += [seen for seen in tables.read_mine("seen_clips", Seen) if seen.video_id not in videos]
-        measured = [fact for seen in results if isinstance(seen, Seen) for fact in facts_of(seen)]
-        tables.write(Fact, [*measured, *(fact for table in told for fact in tables.read(table, Fact))])
+            facts += [fact for fact in tables.read("clip_facts", Fact) if fact.video_id not in videos]
+        tables.write(Fact, [*facts, *(fact for table in told for fact in tables.read(table, Fact))])
         _note_failures(tables, results)
 
     yield video_facts
@@ -53,14 +53,16 @@ def definitions(project: Project) -> Iterator[object]:
     @dg.asset(deps=["incident_videos", "dismissals"], **watching)
     @skip_if_fresh
     def moments(tables: Tables, models: Models) -> dg.MaterializeResult:
-        """Each moment at which motion suggested a collision, with its risk; and each clip's scene and road users."""
+        """Each moment at which motion suggested a collision, with its risk; and each clip's scene and facts."""
         videos, links = tables.read("incident_videos", Video), tables.read("incident_links", Link)
         taught = replace(cameras, dismissed=by_camera(tables.read("dismissals", Dismissed)))
         with models.watcher(settings) as watcher:
             results = watch_recordings(watcher, videos, links, taught, tables.is_mine)
         seen = [one for one in results if isinstance(one, Seen)]
         tables.write(Moment, [moment for one in seen for moment in one.moments])
-        tables.write(Seen, seen, "seen_clips")
+        tables.write(Fact, [fact for one in seen for fact in facts_of(one)], "clip_facts")
+        # Only facts need the tracks, which would be most of what each later step reads.
+        tables.write(Seen, [replace(one, tracks=(), moments=(), glimpses=()) for one in seen], "seen_clips")
         tables.write(Unreadable, _note_failures(tables, results), "unseen_clips")
         return dg.MaterializeResult(metadata={"dashcams": sum(one.camera == "moving" for one in seen)})
 
@@ -68,9 +70,10 @@ def definitions(project: Project) -> Iterator[object]:
     @skip_if_fresh
     def crash_risk(tables: Tables) -> None:
         """Each clip's highest confidence of an accident, also where that is below the threshold."""
-        seen = tables.read("seen_clips", Seen)
-        risks = [CrashRisk(one.video_id, max((moment.risk for moment in one.moments), default=0)) for one in seen]
-        tables.write(CrashRisk, risks)
+        risks = dict.fromkeys(tables.arrow("seen_clips")["video_id"].to_pylist(), 0.0)
+        for moment in tables.arrow("moments").select(["video_id", "risk"]).to_pylist():
+            risks[moment["video_id"]] = max(risks[moment["video_id"]], moment["risk"])
+        tables.write(CrashRisk, [CrashRisk(*row) for row in risks.items()])
 
     yield from (moments, crash_risk)
 

@@ -5,7 +5,7 @@ A run may go on for ever, so it is watched in stretches. A new file then costs i
 
 import dataclasses
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -91,28 +91,33 @@ def _watch_run(
     parts: dict[Piece, Seen] = {}
     alone: list[Seen | Unreadable] = []
     found: list[Occurrence] = []
+    latest: list[Occurrence] = []
+    owners = [piece for piece in run if piece.end > piece.owns_from]
     for _, stretch in groupby(run, lambda piece: piece.clock // _STRETCH_SECONDS):
         pieces = list(stretch)
         start, end = pieces[0].owns_from, max(piece.end for piece in pieces)
-        if len(run) > 1 and (watched := _watch_stretch(watcher, run, pieces, setup)):
+        if len(run) > 1 and (watched := _watch_stretch(watcher, owners, pieces, setup)):
             seen, origin = watched
             parts |= {piece: _part(seen, origin, piece) for piece in pieces}
             theirs = (one.shifted(origin) for one in seen.occurrences)
-            _merge(found, [one for one in theirs if start - _AT_THE_EDGE <= one.at < end + _AT_THE_EDGE], start)
+            found += [one for one in latest if one.at < start - 2 * _AT_THE_EDGE]
+            latest = [one for one in latest if one.at >= start - 2 * _AT_THE_EDGE]
+            _merge(latest, [one for one in theirs if start - _AT_THE_EDGE <= one.at < end + _AT_THE_EDGE])
             advance(max(end - start, 0))
         else:
             alone += [_alone(watcher, piece.video, setup, advance) for piece in pieces]
-    owned = _by_owner(found, list(parts))
+    owned = _by_owner(found + latest, list(parts))
     return [*alone, *(replace(part, occurrences=tuple(owned[piece])) for piece, part in parts.items())]
 
 
 def _watch_stretch(
-    watcher: ClipWatcher, run: Sequence[Piece], pieces: Sequence[Piece], setup: CameraSetup
+    watcher: ClipWatcher, owners: Sequence[Piece], pieces: Sequence[Piece], setup: CameraSetup
 ) -> tuple[Seen, float] | None:
     """What was seen, and the time on the run's clock that it counts from. None if one of its files is damaged."""
     start = max(pieces[0].offset - _LEAD_IN, 0)
     end = max(piece.end for piece in pieces) + _LEAD_OUT
-    shown = [piece for piece in run if piece.end > max(start, piece.owns_from) and piece.owns_from < end]
+    first = bisect_right(owners, start, key=lambda piece: piece.end)
+    shown = owners[first : bisect_left(owners, end, key=lambda piece: piece.owns_from)]
     until = round(end - start, 3) if shown[-1].end > end else None
     try:
         return watcher.watch_joined([(one.video, round(one.offset - start, 3)) for one in shown], setup, until), start
@@ -129,9 +134,9 @@ def _alone(
         return Unreadable(video.video_id, str(error))
 
 
-def _merge(earlier: list[Occurrence], later: Sequence[Occurrence], edge: float) -> None:
-    """Add the next stretch's. Of two sightings of one event at the edge, the surer stays."""
-    at_the_edge = [one for one in earlier if one.at >= edge - 2 * _AT_THE_EDGE]
+def _merge(earlier: list[Occurrence], later: Sequence[Occurrence]) -> None:
+    """Add the next stretch's to those at its edge. Of two sightings of one event, the surer stays."""
+    at_the_edge = list(earlier)
     for one in later:
         twin = next((other for other in at_the_edge if _is_same(one, other)), None)
         if twin and twin.confidence < one.confidence:
