@@ -5,6 +5,7 @@ from ror_assets.perception.rules import rules
 from ror_assets.perception.scene.impacts import IMPACTS
 from ror_assets.perception.scene.kind import KIND
 from ror_assets.perception.scene.road_ahead import LOOKING
+from ror_assets.perception.scene.tracker import TRACKING
 from ror_assets.perception.thresholds import WATCHING
 
 CODE_VERSION = 2
@@ -13,4 +14,4 @@ CODE_VERSION = 2
 
 def watching_version() -> str:
     each = {rule.__name__: (rule.cameras, rule.thresholds) for rule in rules()}
-    return digest(CODE_VERSION, WATCHING, KIND, IMPACTS, LOOKING, each)
+    return digest(CODE_VERSION, WATCHING, KIND, IMPACTS, LOOKING, TRACKING, each)

@@ -55,7 +55,7 @@ def playable(video: Video, folder: Path) -> Path:
 
 def plays_as_it_is(video: Video) -> bool:
     timeline = timeline_of(video)
-    if video.path.suffix.lower() != ".mp4" or timeline.index is None or timeline.index.stamps[0] != 0:
+    if video.stream or video.path.suffix.lower() != ".mp4" or timeline.index is None or timeline.index.stamps[0] != 0:
         return False
     with open_video(video.path) as stream:
         return (

@@ -1,4 +1,7 @@
-"""Eyes with scripted networks: every picture is somewhat like a crash, and every patch of strong colour is a car."""
+"""Eyes with scripted networks: every picture is somewhat like a crash, and every patch of strong colour is a car.
+
+An upright green one is a pedestrian.
+"""
 
 import cv2
 import numpy as np
@@ -33,7 +36,7 @@ class ColourDetector:
             for left, top, across, down, area in blobs[1:].tolist():
                 if area > 0.004 * height * width:
                     box = Box(left / width, top / height, (left + across) / width, (top + down) / height)
-                    found.append(Detection("car", 0.9, box))
+                    found.append(Detection("pedestrian" if channel == 1 and down > across else "car", 0.9, box))
         return found
 
 

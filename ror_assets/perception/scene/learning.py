@@ -6,17 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from ror_assets.perception.records import Box, Sighting
-from ror_assets.perception.scene.followed import Followed
+from ror_assets.perception.records import Box
+from ror_assets.perception.scene.followed import Followed, apart, pace, size_of
 from ror_assets.perception.scene.memory import COLUMNS, HEADINGS, ROWS, Memory, cells_of, heading_of
 from ror_assets.perception.scene.points import Step
 from ror_assets.perception.scene.trails import length
 from ror_assets.perception.scene.views import fingerprint
 
-STOP, WALKER = "stop", "walker"
+SPEED, WALKER = "speed", "walker"
 """The names of the notes that are made here."""
 _TURNED, _FEWEST_SCENERY = 6, 12
 """The pixels by which the scenery must slide for the view to be another, and the points that must say so."""
+_ON_THE_GROUND = 0.2
+"""In dense traffic, all but this share of the scenery's points may lie on vehicles."""
 _NEW_LOOK_EVERY = 30
 _CORE = 0.25
 """The share of a box's size, each way from its centre, that marks the road. Its edges overhang the next lane."""
@@ -26,8 +28,7 @@ _LEAST_PACE = 0.4
 _BETWEEN_PASSES = 0.7
 """Seconds. What follows sooner is the same road user, or another part of it."""
 _NEIGHBOURS = [(np.arange(-1, 2) + heading) % HEADINGS for heading in range(HEADINGS)]
-_STOP_AFTER = 2
-_UPRIGHT, _RUNNING = 1.35, 3.5
+_UPRIGHT, _RUNNING = 1.2, 3.5
 """Height over width, and own sizes a second."""
 
 
@@ -55,7 +56,7 @@ class Learner:
         for move in sorted(moves, key=lambda move: move[0]):
             self._pass(*move)
         for one in fresh:
-            self._note(one, step.time)
+            self._note(one)
         self._learnt = {one: one.path[-2:][0].time for one in fresh}
         self.view.age(step.time - self._time)
         self._time = step.time
@@ -68,12 +69,12 @@ class Learner:
         slid = length(step.places[here] - self._anchor.places[there])[step.scenery[here]]
         if len(slid) < 2 * _FEWEST_SCENERY:
             self._anchor = step
-        return len(slid) >= _FEWEST_SCENERY and bool(np.median(slid) > _TURNED)
+        return len(slid) >= _FEWEST_SCENERY and bool(np.quantile(slid, _ON_THE_GROUND) > _TURNED)
 
     def _new_moves(self, track: Followed) -> Iterable[tuple[float, Box, tuple[float, float]]]:
         """When, where and how fast it went since it was last learnt from."""
         start = self._learnt.get(track, self.since)
-        for before, after in pairwise([one for one in track.path if one.time >= start][::2]):
+        for before, after in pairwise(track.since(start)[::2]):
             if pace(before, after, self._aspect) >= _LEAST_PACE:
                 velocity = after.box.x - before.box.x, after.box.y - before.box.y
                 yield from ((after.time, box, velocity) for box in _footprints(before.box, after.box))
@@ -83,19 +84,18 @@ class Learner:
         self.view.passes[place] += self._passed_at[place] < time - _BETWEEN_PASSES
         self._passed_at[place] = time
 
-    def _note(self, track: Followed, time: float) -> None:
+    def _note(self, track: Followed) -> None:
         box = track.box
-        if track.resting_since is not None and self._time < track.resting_since + _STOP_AFTER <= time:
-            self.view.note(STOP, box.x, box.y, reach=max(box.width, box.height))
-        elif may_be_a_person(track, self._aspect):
+        if may_be_a_person(track, self._aspect):
             self.view.note(WALKER, box.x, box.y, reach=_LONGEST_REACH)
+        elif (speed := last_speed(track, self._aspect)) >= _LEAST_PACE * size_of(box):
+            self.view.note(SPEED, box.x, box.y, round(speed, 2), reach=0)
 
 
-def pace(before: Sighting, after: Sighting, aspect: float) -> float:
-    """In its own sizes a second, which perspective changes little."""
-    moved = math.hypot((after.box.x - before.box.x) * aspect, after.box.y - before.box.y)
-    size = math.sqrt(max(before.box.area, after.box.area) * aspect)
-    return size and moved and moved / size / (after.time - before.time)
+def last_speed(track: Followed, aspect: float) -> float:
+    """Through its last second, in sides of a square as large as the frame."""
+    first, last = track.path[-6:][0], track.path[-1]
+    return apart(first.box, last.box, aspect) / (last.time - first.time or math.inf)
 
 
 def may_be_a_person(track: Followed, aspect: float) -> bool:

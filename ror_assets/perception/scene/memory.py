@@ -66,6 +66,13 @@ class ViewMemory:
         """The most that have passed a cell of the box in any one direction."""
         return float(self.passes[cells_of(box)].max())
 
+    def heading(self, box: Box) -> tuple[float, float]:
+        """The way in which most have passed the box."""
+        passes = self.passes[cells_of(box)].sum((0, 1))
+        # Each pass counts for its neighbouring headings too.
+        angle = math.tau * int((passes + np.roll(passes, 1) + np.roll(passes, -1)).argmax()) / HEADINGS
+        return math.cos(angle), math.sin(angle)
+
     def note(self, name: str, x: float, y: float, value: float = 1, reach: float = _NOTE_REACH) -> None:
         """Something was seen around a place, such as a bend in a trail or a look of a wreck."""
         cells = cells_of(Box(x - reach, y - reach, x + reach, y + reach))
@@ -77,6 +84,11 @@ class ViewMemory:
             return 0, 0
         count, total = self.notes[name][cells_of(Box(x, y, x, y))].ravel().tolist()
         return count, count and total / count
+
+    def mean(self, name: str, box: Box) -> float:
+        """Of the values that were noted in a box, or 0."""
+        count, total = self.notes[name][cells_of(box)].sum((0, 1)).tolist() if name in self.notes else (0, 0)
+        return count and total / count
 
     def age(self, seconds: float) -> None:
         if (self.seconds + seconds) // _HALF_LIFE > self.seconds // _HALF_LIFE:

@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ror_assets.perception.pictures import cropped
 from ror_assets.perception.records import Box, Detection, Sighting
-from ror_assets.perception.scene.followed import Followed
+from ror_assets.perception.scene.followed import Followed, overlap
 from ror_assets.perception.scene.foreground import Foreground
 from ror_assets.perception.scene.groups import NOBODY, Groups, unlikeness
 from ror_assets.perception.scene.points import Grey, Step, likeness
@@ -127,10 +127,12 @@ class Tracker:
     def name(self, time: float, detections: Iterable[Detection]) -> list[tuple[Followed, Detection]]:
         """Give the detections of a frame of the last half minute to the tracks that they lie on."""
         found, there = list(detections), [one for one in self.recent if one.covers(time)]
-        overlap = np.array([[_overlap(one.at(time).box, its.box) for its in found] for one in there])
-        rows, columns = linear_sum_assignment(overlap.reshape(len(there), len(found)), maximize=True)
+        overlaps = np.array([[overlap(one.at(time).box, its.box) for its in found] for one in there])
+        rows, columns = linear_sum_assignment(overlaps.reshape(len(there), len(found)), maximize=True)
         pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        named = [(there[row], found[column]) for row, column in pairs if overlap[row, column] >= TRACKING.named_overlap]
+        named = [
+            (there[row], found[column]) for row, column in pairs if overlaps[row, column] >= TRACKING.named_overlap
+        ]
         for one, detection in named:
             one.detections.append(detection)
             sighting = one.at(time)
@@ -297,8 +299,3 @@ def _shared(some: NDArray, others: NDArray) -> NDArray:
     sides = np.minimum(some[:, None, 2:], others[:, 2:]) - np.maximum(some[:, None, :2], others[:, :2])
     sides = np.maximum(sides, 0)
     return sides[..., 0] * sides[..., 1]
-
-
-def _overlap(one: Box, other: Box) -> float:
-    shared = one.shared_area(other)
-    return shared and shared / (one.area + other.area - shared)
