@@ -31,7 +31,8 @@ class Thresholds:
     standing: Standing = STANDING
     stands_on_a_motorway: float = 6
     stands_elsewhere: float = 7.5
-    gives_up: float = 60
+    arrives_in: float = 4
+    gives_up: float = 25
     smallest: float = 0.04
     """Of the picture. Further off, a vehicle that drives away hardly moves."""
     border: float = 0.03
@@ -164,8 +165,19 @@ def _out_of_place(scene: "Scene", stander: Stander, case: _Case, others: Sequenc
         is_a_lane = traffic >= LIMITS.lane_traffic and across <= max(1, LIMITS.also_across * along)
         is_passed = is_a_lane and passers >= LIMITS.passers_in_a_street
         is_known = scene.memory.seconds >= LIMITS.known_after and traffic >= LIMITS.known_traffic
-        is_shown = is_long and is_unusual and (is_passed or is_known)
+        is_shown = is_long and is_unusual and (is_passed or is_known) and _has_arrived(scene, stander)
     return is_shown * round(min(0.9, 0.6 + 0.05 * passers), 3)
+
+
+def _has_arrived(scene: "Scene", stander: Stander) -> bool:
+    """A bus that leaves may uncover a parked car."""
+    box, size = stander.box, size_of(stander.box)
+    return any(
+        track.at(stander.since + 1).box.shared_area(box) > min(track.at(stander.since + 1).box.area, box.area) / 2
+        and apart(track.at(stander.since - LIMITS.arrives_in).box, box, scene.aspect) > size / 2
+        for track in scene.tracker.recent
+        if track.covers(stander.since, margin=1)
+    )
 
 
 def _passers(scene: "Scene", stander: Stander, heading: complex) -> int:

@@ -30,6 +30,8 @@ class Layout:
     seam: float = 6
     seam_contrast: float = 3
     """Along most of a seam, the two sides differ by so much, and so many times as much as nearby pixels do."""
+    only_seam: float = 12
+    """Where one seam alone parts the frame, it may be a stop line or a kerb, so its sides must differ more."""
     seam_slack: int = 3
     nearby: int = 10
     most_across: int = 4
@@ -159,13 +161,13 @@ def _between_bars(picture: _Picture) -> tuple[float, float]:
     return top / height, bottom / height
 
 
-def _is_seam(picture: _Picture, row: int, slack: int = LAYOUT.seam_slack) -> bool:
+def _is_seam(picture: _Picture, row: int, slack: int = LAYOUT.seam_slack, least: float = LAYOUT.seam) -> bool:
     """Whether another picture starts at this row, or a ruled line runs near it."""
     first = max(0, row - LAYOUT.nearby)
     near = picture.above[first : row + LAYOUT.nearby + 1]
     steps = np.sort(near, kind="stable")[:, near.shape[1] // 2]
     step = steps[max(0, row - first - slack) : row - first + slack + 1].max()
-    return bool(step >= LAYOUT.seam and step >= LAYOUT.seam_contrast * np.median(steps))
+    return bool(step >= least and step >= LAYOUT.seam_contrast * np.median(steps))
 
 
 def _tiles(frame: _Picture, box: Box) -> list[Box]:
@@ -198,7 +200,8 @@ def _tiles_of(picture: _Picture, columns: int, rows: int) -> list[Box]:
         if not (whole and _is_a_tile(tile.width, tile.height, picture)):
             return []
         tiles.append(tile)
-    return tiles
+    # Two halves are for the coarsest grid to find, which asks more of their seam.
+    return tiles if len(tiles) > 2 or columns * rows == 2 else []
 
 
 def _is_a_tile(width: float, height: float, of: _Picture) -> bool:
@@ -208,9 +211,10 @@ def _is_a_tile(width: float, height: float, of: _Picture) -> bool:
 def _seams(picture: _Picture, columns: int, rows: int) -> NDArray[np.bool_]:
     """For each cell but the last row's, whether it is parted from the one below."""
     found = np.zeros((rows - 1, columns), bool)
+    least = LAYOUT.only_seam if found.size == 1 else LAYOUT.seam
     for row, column in product(range(1, rows), range(columns)):
         both = picture[Box(column / columns, (row - 1) / rows, (column + 1) / columns, (row + 1) / rows)]
-        found[row - 1, column] = _is_seam(both, len(both.light) // 2) or bool(
+        found[row - 1, column] = _is_seam(both, len(both.light) // 2, least=least) or bool(
             (both.light <= LAYOUT.black).mean() >= 1 - LAYOUT.written_on
         )
     return found

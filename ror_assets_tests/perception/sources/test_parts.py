@@ -45,6 +45,13 @@ def with_pole(image):
     return image
 
 
+def with_stop_line():
+    image = cv2.GaussianBlur(picture(0, 320, 480), (0, 0), 4)
+    image[238:241] += 7
+    image += np.random.default_rng(0).integers(0, 20, (320, 1), np.uint8)
+    return image
+
+
 def with_sky(image):
     image[:120] = 230
     return image
@@ -57,6 +64,7 @@ LAYOUTS = {
     "plain": (A, [(0, 0, 1, 1)]),
     "a pole in the middle": (with_pole(A.copy()), [(0, 0, 1, 1)]),
     "a level horizon": (with_sky(A.copy()), [(0, 0, 1, 1)]),
+    "a stop line across a portrait": (with_stop_line(), [(0, 0, 1, 1)]),
     "all black": (A * 0, [(0, 0, 1, 1)]),
     "tiny": (A[:8, :8], [(0, 0, 1, 1)]),
     "bars with a caption": (captioned(padded(A, 180, 180)), [(0, 0.3, 1, 0.7)]),
