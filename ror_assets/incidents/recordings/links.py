@@ -63,7 +63,11 @@ def _by_clock(files: Sequence[tuple[float, Video]], store: Path | None) -> Itera
         yield from ended
         runs = [run for run in runs if run not in ended]
         if not any(_extend(run, video, clock, store) for run in runs):
-            runs.append(_begin(video, clock))
+            new = _begin(video, clock)
+            # Names of the same second do not say which file came first.
+            ties = (run for run in runs if len(run.links) == 1 and run.link.clock == clock)
+            later = next((run for run in ties if _extend(new, run.last, clock, store)), None)
+            runs = [*(run for run in runs if run is not later), new]
     yield from runs
 
 

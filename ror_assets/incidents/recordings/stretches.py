@@ -118,9 +118,9 @@ def _watch_stretch(
     end = max(piece.end for piece in pieces) + _LEAD_OUT
     first = bisect_right(owners, start, key=lambda piece: piece.end)
     shown = owners[first : bisect_left(owners, end, key=lambda piece: piece.owns_from)]
-    until = round(end - start, 3) if shown[-1].end > end else None
+    until = round(end - start, 6) if shown[-1].end > end else None
     try:
-        return watcher.watch_joined([(one.video, round(one.offset - start, 3)) for one in shown], setup, until), start
+        return watcher.watch_joined([(one.video, round(one.offset - start, 6)) for one in shown], setup, until), start
     except _VIDEO_ERRORS:
         return None
 

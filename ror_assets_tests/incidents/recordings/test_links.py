@@ -26,6 +26,13 @@ def test_a_file_is_placed_on_the_one_before_to_a_frame(tmp_path, second, start, 
     assert [link.offset for link in find_links([other, first], Cameras())] == expected
 
 
+def test_two_files_that_begin_in_one_second_are_joined_though_the_first_is_the_shorter(tmp_path):
+    videos = [
+        cut(tmp_path / f"20260314_081500_{name}.mp4", *times) for name, times in (("a", (0, 0.8)), ("b", (0.8, 5)))
+    ]
+    assert [(link.video_id[-1], link.offset) for link in find_links(videos, Cameras())] == [("a", 0), ("b", 0.8)]
+
+
 def test_a_front_and_a_rear_camera_in_one_folder_are_two_runs(tmp_path):
     names = [(start, side) for start in (0, 3, 6) for side in "FR"]
     videos = [cut(tmp_path / f"20260314_08150{start}_{side}.mp4", start, start + 3, ord(side)) for start, side in names]
