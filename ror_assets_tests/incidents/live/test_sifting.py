@@ -16,3 +16,8 @@ def test_an_accident_passes_at_once_and_takes_the_hazard_that_led_into_it_along(
 def test_people_who_cross_together_are_one_event_and_nothing_waits_at_the_end():
     first = seen("pedestrian crosses", 3)
     assert Sieve().sift([first, seen("pedestrian crosses", 4)], None) == [first]
+
+
+def test_a_danger_that_lasts_does_not_wait_for_its_accident():
+    urgent = [seen("wrong way", 3), seen("person on the road", 3)]
+    assert Sieve().sift([*urgent, seen("near miss", 3)], 4) == urgent
