@@ -7,9 +7,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from ror_assets.dataset.splits import Assignment
 from ror_assets.errors import RorError
+from ror_assets.tables import write_records
 from ror_assets_tests.defs.scripted_project import ScriptedModels
 from ror_assets_tests.projects import configure, table
+from ror_assets_tests.video.junctions import junction
 from ror_assets_tests.video_files import numbered_image, write_video
 
 
@@ -33,12 +36,26 @@ def test_groups_cuts_and_copies_share_a_split_and_a_group(folder, make):
     write_video(folder / "videos/original.mp4", images)
     write_video(folder / "videos/upload.avi", images, codec="mpeg4")
     write_video(folder / "videos/mirrored.mp4", list(map(np.fliplr, images)))
-    together = [["original.mp4", "upload.avi"], ["cam1/a.mp4", "cam1/b.mp4"], ["r7_c1.mp4", "x/r7_track_2.mp4"]]
-    write_questions(folder, ["mirrored.mp4", *(video_id for same in together for video_id in same)])
+    write_video(folder / "videos/alone.mp4", seed=1)
+    copies = ["original.mp4", "upload.avi", "mirrored.mp4"]
+    together = [copies, ["cam1/a.mp4", "cam1/b.mp4"], ["r7_c1.mp4", "x/r7_track_2.mp4"]]
+    write_questions(folder, ["alone.mp4", *(video_id for same in together for video_id in same)])
     make(configure(folder, videos="videos", group_pattern=r"^cam\d+"), "splits")
     groups = dict(table(folder, "canonical_annotations")[["video_id", "group"]].values)
-    assert sorted(set(groups.values())) == ["", "cam1", "original.mp4", "r7_c1.mp4"]
+    assert sorted(set(groups.values())) == ["", "cam1", "mirrored.mp4", "r7_c1.mp4"]
     assert [len({(splits(folder)[one], groups[one]) for one in same}) for same in together] == [1, 1, 1]
+
+
+def test_a_copy_that_is_found_late_leaves_evaluation_and_no_video_moves(folder, make):
+    write_video(folder / "videos/a.mp4", junction(1))
+    write_video(folder / "videos/b.mp4", [image[8:80, 150:30:-1] for image in junction(1)[9:45]])
+    write_video(folder / "videos/c.mp4", junction(2))
+    homes = {"a.mp4": "train", "b.mp4": "holdout", "c.mp4": "validation"}
+    write_questions(folder, list(homes))
+    write_records(folder / "split_ledger.parquet", Assignment, [Assignment(*one, one[1]) for one in homes.items()])
+    make(configure(folder, videos="videos"), "splits")
+    assert splits(folder) == homes | {"b.mp4": "excluded"}
+    assert dict(table(folder, "splits")[["video_id", "home"]].values) == homes
 
 
 def test_a_ledger_from_before_the_groups_stays_valid(folder, make, capsys):
@@ -70,5 +87,7 @@ def test_a_clip_overwritten_during_a_run_gets_its_own_result_in_the_next(tmp_pat
     shutil.copyfile(moving, clip)
     assert "moments" in make(disturbed, "moments")
     make(clean, "moments")
-    stored, right = ([file.read_bytes() for file in (one / "stores/motion").rglob("*.*")] for one in (disturbed, clean))
+    stored, right = (
+        [file.read_bytes() for file in (one / "stores/watched").rglob("*.*")] for one in (disturbed, clean)
+    )
     assert stored == right != []

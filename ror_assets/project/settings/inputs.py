@@ -52,7 +52,7 @@ class Inputs(Section):
     group_pattern: str | None = None
     """A regular expression. What it (or its brackets) finds in a `video_id` is that video's group."""
     find_groups: bool = True
-    """Also group the cuts of one recording by their names, and re-encoded copies by their pictures."""
+    """Also group the cuts of one recording by their names, and altered copies by their pictures."""
     incident_videos: Paths = ()
     """Clips to report on: a folder, a file or a list of them."""
     fixed_cameras: Paths = ()
