@@ -71,19 +71,23 @@ class AskingModel:
 
 
 def _rows(model_input: Any) -> pd.DataFrame:
-    # MLflow's server turns the values of a JSON request into arrays, even single ones.
     if isinstance(model_input, dict):
-        model_input = {key: one.tolist() if isinstance(one, np.ndarray) else one for key, one in model_input.items()}
+        model_input = {key: _plain(one) for key, one in model_input.items()}
         if not any(pd.api.types.is_list_like(one) for one in model_input.values()):
             model_input = [model_input]
     rule = "Give each row a `video`, the path of a video file, and a `question`."
     try:
-        asked = pd.DataFrame(model_input.tolist() if isinstance(model_input, np.ndarray) else model_input)
+        asked = pd.DataFrame(_plain(model_input)).map(_plain)
     except (ValueError, TypeError) as error:
         raise RorError(rule) from error
     if not {"video", "question"} <= set(asked.columns) or asked[["video", "question"]].isna().any(axis=None):
         raise RorError(rule)
     return asked
+
+
+def _plain(value: Any) -> Any:
+    """MLflow's server turns the values of a JSON request into arrays, even single ones."""
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _is_empty(cell: Any) -> bool:

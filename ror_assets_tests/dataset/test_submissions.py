@@ -33,7 +33,7 @@ def validate(tmp_path, ror):
 def test_a_clean_submission_passes_in_silence(validate):
     result = validate()
     assert (result.code, result.err) == (0, "")
-    assert json.loads(result.out) == {"valid": True, "items": 4, "errors": [], "warnings": []}
+    assert json.loads(result.out) == {"valid": True, "items": 4, "errors": [], "warnings": [], "structure": {}}
 
 
 @pytest.mark.parametrize(

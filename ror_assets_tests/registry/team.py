@@ -34,7 +34,10 @@ def scripted_backend(settings, stores, adapter):
     def reply(clip, request):
         return next(replies[start in skills] for start, replies in REPLIES.items() if start in request.prompt)
 
-    return ScriptedModel(reply, identity=skills)
+    def pick(clip, choice):
+        return tuple(0.9 if option == reply(clip, choice) else 0.1 for option in choice.options)
+
+    return ScriptedModel(reply, pick, identity=skills)
 
 
 class Team:

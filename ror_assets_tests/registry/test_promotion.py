@@ -161,7 +161,7 @@ def test_the_champion_loads_its_models_once_for_a_folder_and_a_file_of_questions
 
     expected = [(name, answer) for name in "abc" for answer in ("Yes", "B")]
     assert asked(tmp_path / "own.txt")[:2] == (expected, 2)
-    assert asked("--questions", tmp_path / "own.txt", "--low-memory")[:2] == (expected, 6)
+    assert asked("--questions", tmp_path / "own.txt", "--low-memory")[:2] == (expected, 9)
 
     (tmp_path / "own.csv").write_text("video,question\nb.mp4,Does a car stop?\ngone.mp4,Does a car stop?\n")
     answers, _, done = asked("--questions", tmp_path / "own.csv", "--out", tmp_path / "answers.csv")

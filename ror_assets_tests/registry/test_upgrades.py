@@ -8,7 +8,7 @@ import pytest
 from ror_assets.errors import RorError
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.senses import KeptSenses
-from ror_assets.reasoning.system import ask
+from ror_assets.registry.pyfunc import AskingModel
 from ror_assets.registry.systems import open_bundle
 from ror_assets.vlm import backends
 from ror_assets_tests.perception.scripted_eyes import ScriptedEyes
@@ -40,12 +40,13 @@ def test_a_champion_of_an_earlier_release_answers_with_its_own_settings(tmp_path
     monkeypatch.setattr(KeptSenses, "eyes", lambda senses, settings: ScriptedEyes(stores))
     monkeypatch.setattr(KeptSenses, "reader", lambda senses, settings: ScriptedReader())
     bundle, stores = bundle_of(format, tmp_path), Stores(tmp_path / "stores")
-    (answer,) = ask(
-        bundle.manifest.system, bundle.folder, stores, write_video(tmp_path / "a.mp4"), ["Does a car stop?"]
-    )
-    assert answer.candidates["reason"] == answer.candidates["recite"] == "Yes"
+    asked = {"video": write_video(tmp_path / "a.mp4"), "question": "Does a car stop?", "guess": True}
+    (answer,) = AskingModel(bundle).predict(asked).itertuples()
+    # Format 1's judge overrules nothing here, so only the best on validation is run.
+    tuned = {1: ["reason"], 2: ["reason", "recite"]}[format]
+    assert [answer.candidates[name] for name in tuned] == ["Yes"] * len(tuned)
     assert ("observe" in answer.candidates) == (format == 2)
-    assert {(frames_as, "reason_adapter"), (frames_as, "recite_adapter")} <= set(opened)
+    assert {(frames_as, f"{name}_adapter") for name in tuned} <= set(opened)
 
 
 def test_format_1_finds_its_models_folder_after_the_project_has_moved(tmp_path):

@@ -62,7 +62,10 @@ def test_a_damaged_reply_is_asked_again(tmp_path):
     [("mock", "aa8f08e765b7", "88a94f28502b", True), ("zai-org/GLM-4.5V", "29a02b29fb25", "ad65ab8a6c59", False)],
 )
 def test_keys_are_those_of_format_1_but_for_choices_that_it_misread(tmp_path, name, reply_key, choice_key, reused):
-    settings = ModelSettings(name=name, server={"url": "http://127.0.0.1:8000/v1", "kind": "vllm"})
+    # A migrated project states the decoding that it had.
+    settings = ModelSettings(
+        name=name, server={"url": "http://127.0.0.1:8000/v1", "kind": "vllm", "decoding": "greedy"}
+    )
     with open_model(settings, Stores(tmp_path)) as model:
         requests = (Request("Why?", thinking=True, stop=("\n",)), Choice("Which?", ("A", "B")))
         reply, choice = (model.path(None, request) for request in requests)

@@ -35,10 +35,11 @@ def test_the_gpu_recipes_never_think_greedily_and_repeat_exactly(recipe):
     assert trace_requests(settings) == requests
 
 
-def test_decoding_stays_greedy_until_a_project_opts_in_and_for_a_model_that_cannot_think():
-    assert trace_requests(TraceSettings(style="whole"))[0].temperature == 0
-    assert trace_requests(TraceSettings(style="whole", decoding="advised"), Abilities())[0].temperature == 0
-    assert "decoding" not in TraceSettings().output_settings()
+def test_decoding_is_greedy_only_by_choice_and_for_a_model_that_cannot_think():
+    greedy = TraceSettings(style="whole", decoding="greedy")
+    assert [trace_requests(one)[0].temperature for one in (TraceSettings(style="whole"), greedy)] == [1, 0]
+    assert trace_requests(TraceSettings(style="whole"), Abilities())[0].temperature == 0
+    assert "decoding" not in greedy.output_settings()
 
 
 def test_incident_stages_sample_their_thinking():
@@ -47,7 +48,7 @@ def test_incident_stages_sample_their_thinking():
     assert [(one.temperature, one.thinking_budget) for one in asked] == [(1.0, 6144), (1.0, 6144), (0, None)]
 
 
-@pytest.mark.parametrize("values", [{"thinking_budget": 8}, {"thinking_budget": 32, "decoding": "advised"}])
+@pytest.mark.parametrize("values", [{"thinking_budget": 8, "decoding": "greedy"}, {"thinking_budget": 32}])
 def test_a_budget_that_could_not_act_is_refused(values):
     with pytest.raises(ValidationError, match="thinking_budget"):
         OnsetSettings(max_tokens=32, **values)
