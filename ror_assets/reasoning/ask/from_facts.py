@@ -7,6 +7,7 @@ from ror_assets.dataset.intervals import write_interval
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import task_of
 from ror_assets.dataset.timestamps import to_clock
+from ror_assets.perception.facts import NONE
 from ror_assets.perception.records import Fact
 from ror_assets.project.settings.answering import OBSERVE
 from ror_assets.reasoning.ask.answer import CANT_TELL, Answer
@@ -32,8 +33,9 @@ def from_facts(item: Item, facts: Sequence[Fact], checker: Checker) -> Answer:
         reply = _open(item, facts, checker) if task.outcome in (None, "interval") else None
     if reply is None:
         return cant_tell(item, _why_not(item, facts))
-    is_reported = all(fact.situation or fact.topic == "collision" for fact in reply.facts)
-    if reply.confidence < LEAST_KNOWN and not is_reported:
+    if any((fact.topic, fact.value) == ("collision", NONE) and fact.confidence < LEAST_KNOWN for fact in reply.facts):
+        return cant_tell(item, "no crash was reported, but something looked much like one.")
+    if reply.confidence < LEAST_KNOWN and not all(fact.situation for fact in reply.facts):
         return cant_tell(item, f"the evidence is too weak ({reply.confidence:.0%}).")
     text = to_clock(reply.text, item.question) if reply.denies_premise else submittable(item, reply.text)
     return Answer(
@@ -55,7 +57,8 @@ def cant_tell(item: Item, why: str) -> Answer:
 def _closed(item: Item, facts: Sequence[Fact], checker: Checker) -> Reply | None:
     supports = outcome_support(checker, item.canonical_stem, item.canonical_options, facts)
     outcome, best = max(supports.items(), key=lambda one: one[1].probability)
-    takes_a_crash_for_granted = item.options or THE_CRASH.search(item.canonical_stem)
+    question = item.canonical_stem
+    takes_a_crash_for_granted = item.options or THE_CRASH.search(question) or gist(question).about("before", "after")
     if takes_a_crash_for_granted and not (item.options and best.stated) and (premise := _premise(item, facts)):
         return premise
     if not (best.stated and best.fact):
@@ -97,7 +100,7 @@ def _why_not(item: Item, facts: Sequence[Fact]) -> str:
     asked = gist(untimed(item.canonical_stem))
     strange = [word for word in asked.strange if word != "how"]
     if strange and not any(map(is_prose, facts)):
-        return f'nothing that was measured speaks of "{", ".join(list(dict.fromkeys(strange))[:3])}".'
+        return f'that is not measured ("{", ".join(list(dict.fromkeys(strange))[:3])}").'
     if asked.names_who_strikes:
         return "which vehicle struck the other is not measured."
     return "the facts about this video do not settle it."

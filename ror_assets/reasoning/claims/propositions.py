@@ -39,6 +39,8 @@ _ASIDES = {"negated", "always", "in view", "in front", "on the road", "moves", *
 PARTIES_ARE_RIGHT, DETAIL_IS_RIGHT = 0.9, 0.8
 # How often something happened that was looked for and not found.
 _MISSED_STOP, _MISSED, _OUTSIDE_THE_SPAN = 0.15, 0.3, 0.1
+# What a report states is never denied, however unsure it is.
+_REPORTED = 0.51
 # A fact and an asked span that only touch are about different moments.
 _TOUCHING = 0.15
 # People place a collision to about a second.
@@ -212,7 +214,7 @@ class _Reading:
         if len(self._crashes) < 2 or self._gist.mentions:
             return None
         second = sorted(self._crashes, key=lambda crash: -crash.confidence)[1]
-        return Proposition("There are several collisions.", "There is one collision.", second.confidence, second)
+        return _surest(("There are several collisions.", "There is one collision."), [second])
 
     def _is_the_crash(self, crash: Fact) -> Truth:
         gist, count = self._gist, len(parties_of(crash))
@@ -241,7 +243,9 @@ class _Reading:
         if truth is None or not truths:
             return None
         crash = max((crash for its, crash in truths if its == truth), key=lambda crash: crash.confidence)
-        return Proposition(*words, crash.confidence * (right if truth else max(1 - right, _OUTSIDE_THE_SPAN)), crash)
+        if truth:
+            return Proposition(*words, max(crash.confidence * right, _REPORTED), crash)
+        return Proposition(*words, crash.confidence * max(1 - right, _OUTSIDE_THE_SPAN), crash)
 
     def _incident(self) -> Proposition | None:
         if not all(one.is_general and (one.plural or not one.definite) for one in self._gist.mentions):
@@ -342,7 +346,7 @@ def _does(act: str) -> str:
 
 def _surest(words: tuple[str, str], facts: Sequence[Fact]) -> Proposition:
     fact = max(facts, key=lambda fact: fact.confidence)
-    return Proposition(*words, fact.confidence, fact)
+    return Proposition(*words, max(fact.confidence, _REPORTED) if fact.situation else fact.confidence, fact)
 
 
 def _is_found(fact: Fact) -> bool:

@@ -9,6 +9,7 @@ from ror_assets.perception.account import both, named, third
 from ror_assets.perception.facts import NONE
 from ror_assets.perception.records import Fact, Party
 from ror_assets.reasoning.claims.gist import Gist, gist
+from ror_assets.reasoning.claims.own_facts import TOLD
 from ror_assets.reasoning.claims.parties import CAMERA_CAR, fits, parties_of, take_part
 from ror_assets.reasoning.claims.propositions import (
     AFTER,
@@ -28,7 +29,7 @@ from ror_assets.reasoning.claims.propositions import (
     is_about_a_crash,
     within,
 )
-from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, in_order, timed_sentence
+from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, in_order, is_timed, timed_sentence
 from ror_assets.reasoning.claims.statements import period_of, untimed
 
 NO_CRASH = "No crash was seen."
@@ -55,7 +56,9 @@ def false_premise(question: str, facts: Sequence[Fact]) -> Reply | None:
     asked, crashes = gist(untimed(question)), crashes_in(facts)
     if not crashes:
         denial = denial_of("collision", facts)
-        presumes = is_about_a_crash(asked) or asked.about(*PRESUPPOSING, "involved")
+        # "Afterwards" is after the crash, where nothing else happens and no time is given.
+        is_vague = asked.about(*BEFORE, *AFTER) and not period_of(question) and not any(map(_happens, facts))
+        presumes = is_vague or is_about_a_crash(asked) or asked.about(*PRESUPPOSING, "involved")
         return Reply(NO_CRASH, denial.confidence, (denial,), True) if denial and presumes else None
     # In "Did the pedestrian see the crash?", the pedestrian is not said to be in it.
     if not is_about_a_crash(asked) or set(asked.strange) - {"why"} or "how many" in asked.asking:
@@ -66,6 +69,10 @@ def false_premise(question: str, facts: Sequence[Fact]) -> Reply | None:
         return None
     text = f"No {' or '.join(absent).removeprefix('the ')} was seen in the crash. {_told(crashes)}"
     return Reply(text, _least(crashes) * PARTIES_ARE_RIGHT, tuple(crashes), True)
+
+
+def _happens(fact: Fact) -> bool:
+    return is_timed(fact) or fact.topic == TOLD
 
 
 def events_asked_about(asked: Gist, facts: Sequence[Fact]) -> list[Fact]:

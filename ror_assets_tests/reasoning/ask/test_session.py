@@ -124,11 +124,21 @@ def test_a_hazard_is_told_where_it_was_reported_and_never_denied(ask, value, kin
     assert not ask(whether, CALM).known
 
 
+@pytest.mark.parametrize("confidence", [0.3, 0.52])
+def test_an_unsure_report_is_not_contradicted(ask, confidence):
+    for question in ("Is there a crash?", "Is a motorcycle involved?", "Is it a T-bone?"):
+        assert ask(question, [replace(CRASH[1], confidence=confidence)]).answer == "Yes"
+        assert not ask(question, [replace(CALM[-1], confidence=confidence)]).known
+
+
 def test_a_kind_is_denied_only_where_every_party_is_named(ask):
     assert not ask("Is a bus involved?", [replace(CRASH[1], parties=(CAR,), all_parties=False)]).known
 
 
-@pytest.mark.parametrize("question", ["When is the crash?", "Why do they collide?", "Is the crash on the left?"])
+@pytest.mark.parametrize(
+    "question",
+    ["When is the crash?", "Why do they collide?", "Is the crash on the left?", "Is the road blocked afterwards?"],
+)
 def test_a_false_premise_is_named(ask, question):
     answer = ask(question, CALM)
     assert (answer.answer, answer.known, answer.ground) == ("No crash was seen.", True, "false_premise")
