@@ -10,7 +10,7 @@ from ror_assets.perception.account import is_accident
 from ror_assets.perception.networks.protocols import LIKELY
 from ror_assets.perception.records import Box, Cue, Detection, Occurrence, Party, Sighting, Spot
 from ror_assets.perception.rules.rule import Situation
-from ror_assets.perception.scene.followed import apart, course_of, in_fractions, pace, seen_along, shift, size_of
+from ror_assets.perception.scene.followed import apart, course_of, in_fractions, seen_along, shift, size_of
 from ror_assets.perception.scene.naming import MOTORISED, has_stood, is_motorway, look_at, party_kind
 from ror_assets.perception.scene.standing import STANDING, Stander, Standers, Standing
 from ror_assets.perception.thresholds import WATCHING
@@ -149,7 +149,7 @@ def _lane_traffic(scene: "Scene", box: Box, heading: complex) -> float:
 
 def _out_of_place(scene: "Scene", stander: Stander, case: _Case, others: Sequence[Box]) -> float:
     """How sure it is that others do not stop here. 0 where that is not shown yet."""
-    others = [*others, *_crawlers(scene)]
+    others = [*others, *_crawlers(scene, size_of(stander.box))]
     if _is_in_line(scene, stander.box, others):
         return 0
     heading = _heading(scene, stander.box)
@@ -225,16 +225,14 @@ def _is_in_line(scene: "Scene", box: Box, others: Iterable[Box], width: float = 
     return any(abs(one.real) <= LIMITS.next_in_line and abs(one.imag) <= width for one in places)
 
 
-def _crawlers(scene: "Scene") -> Iterator[Box]:
-    """Where those are that have driven, and now stand or crawl."""
+def _crawlers(scene: "Scene", size: float) -> Iterator[Box]:
+    """Where those are that have driven, and now stand or crawl. A box that holds several seems slow for its size."""
     for track in scene.tracker.live:
-        last = track.path[-1]
-        before = track.at(last.time - LIMITS.crawls_for)
-        is_slow = (
-            last.time - before.time > LIMITS.crawls_for - 1 and pace(before, last, scene.aspect) < LIMITS.crawling_pace
-        )
-        if is_slow and apart(track.path[0].box, last.box, scene.aspect) > size_of(last.box) / 2:
-            yield last.box
+        box, before = track.box, track.at(scene.time - LIMITS.crawls_for)
+        seconds, its_size = scene.time - before.time, min(size, size_of(box))
+        is_slow = apart(before.box, box, scene.aspect) < LIMITS.crawling_pace * its_size * seconds
+        if is_slow and seconds > LIMITS.crawls_for - 1 and apart(track.path[0].box, box, scene.aspect) > its_size:
+            yield box
 
 
 def _waits_in_line(scene: "Scene", own: Detection, around: Sequence[Detection]) -> bool:

@@ -34,7 +34,9 @@ class Standing:
     filled: float = 0.3
     """Of its box."""
     same_look: float = 0.8
-    """A correlation. A cloud's shadow leaves a place's look alone."""
+    first_look: float = 0.9
+    same_place: float = 0.6
+    """Correlations: while it stays; from when it came; and with the place before, which sun and shadow leave alike."""
     more_detail: float = 1.0
     """Than before. The road that a vehicle has left has less."""
 
@@ -73,7 +75,7 @@ class Standers:
         self.standing = [one for one in self.standing if _is_like(one.look, cropped(now, one.box))]
         for box in _changed(lately, now, before):
             look, old = cropped(now, box), cropped(before, box)
-            if _is_like(look, old) or _detail(look) < STANDING.more_detail * _detail(old):
+            if _is_like(look, old, STANDING.same_place) or _detail(look) < STANDING.more_detail * _detail(old):
                 continue
             # A vehicle shows piece by piece.
             same = [one for one in self.standing if one.box.shared_area(box) > min(one.box.area, box.area) / 3]
@@ -81,7 +83,7 @@ class Standers:
                 seen = (
                     time
                     for time, one in zip(self._times, samples, strict=True)
-                    if _is_like(look, cropped(one, box), 0.9)
+                    if _is_like(look, cropped(one, box), STANDING.first_look)
                 )
                 # What was there from the first is only being uncovered.
                 if (since := next(seen, self._times[0])) > self._times[0]:
