@@ -67,6 +67,11 @@ def test_a_queue_is_no_hazard_though_the_next_lane_flows(watch):
     assert watch(MOTORWAY, 13, stopping(2.5, 200, 150), stopping(4, 155, 150), *stream(115, 7)) == []
 
 
+def test_the_last_of_a_queue_to_drive_off_has_not_stopped(watch):
+    queue = stopping(2, 200, 150, until=7), stopping(3, 155, 150, until=13)
+    assert watch(MOTORWAY, 14, *queue, *stream(115, 9)) == []
+
+
 def test_a_red_light_is_no_hazard_until_the_camera_knows_that_nobody_stops_there(watch):
     waiting = stopping(2.5, 160, 150), *stream(115, 6, -1)
     assert watch(STREET, 12, *waiting) == []

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ror_assets.perception.records import Box, Detection, Frame
+from ror_assets.perception.records import Box, Frame
 from ror_assets.perception.scene.learning import Learner
 from ror_assets.perception.scene.memory import Memory
 from ror_assets.perception.scene.points import grey_of
@@ -35,7 +35,6 @@ def test_two_vehicles_that_brush_past_each_other_keep_their_tracks():
     for time in (1.0, 2.2, 3.4):
         assert right.at(time).box.x * 320 == pytest.approx(80 * time - 20, abs=8)
         assert left.at(time).box.x * 320 == pytest.approx(340 - 80 * time, abs=8)
-    assert right.velocity(3) == pytest.approx((0.25, 0), abs=0.03)
     assert (right.at(1).box.width * 320, right.at(1).box.height * 240) == pytest.approx((30, 20), abs=8)
     assert tracker.live == []
 
@@ -61,14 +60,6 @@ def test_what_no_point_holds_on_is_followed_by_its_outline():
     tracker, _ = followed(frames(2.5, (glare[:50, :50], lambda time: (140 * time - 20, 120))))
     longest = max(tracker.recent, key=lambda one: len(one.path))
     assert [longest.at(time).box.x * 320 for time in (0.8, 2)] == pytest.approx([92, 260], abs=12)
-
-
-def test_a_detection_names_the_track_that_was_under_it():
-    tracker, _ = followed(frames(3, driving(0, 60), driving(0, 180, -1)))
-    bus, elsewhere = Detection("bus", 0.8, Box(0.39, 0.2, 0.49, 0.3)), Detection("car", 0.9, Box(0.8, 0.2, 0.9, 0.3))
-    ((named, detection),) = tracker.name(2, [elsewhere, bus])
-    assert (detection, named.track().kind, named.box.y) == (bus, "bus", pytest.approx(0.25, abs=0.02))
-    assert [one.kind for one in tracker.live if one is not named] == [None]
 
 
 @pytest.fixture(scope="module")

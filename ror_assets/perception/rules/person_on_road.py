@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ror_assets.perception.networks.protocols import LIKELY
 from ror_assets.perception.records import Box, Occurrence, Party, Spot
 from ror_assets.perception.rules.rule import Situation
-from ror_assets.perception.scene.followed import Followed, apart, size_of
+from ror_assets.perception.scene.followed import Followed, apart, course_of, size_of
 from ror_assets.perception.scene.learning import SPEED, WALKER, last_speed, may_be_a_person
 from ror_assets.perception.scene.naming import is_motorway, look_at
 
@@ -102,7 +102,7 @@ class PersonOnRoad:
                 Spot(round(seen.box.x, 3), round(seen.box.y, 3)),
                 confidence=round(0.9 * max(LIKELY, seen.score), 3),
                 parties=(Party("cyclist"),) * is_cyclist,
-                courses=(track.course(start, scene.time),) * is_cyclist,
+                courses=(course_of(track.since(start)),) * is_cyclist,
             )
 
 

@@ -42,6 +42,8 @@ class Thresholds:
     lane: float = 0.9
     least_neighbour: float = 0.2
     """Another is in a queue with it if it is so near along the lane and across, and has this share of its area."""
+    queued_for: int = 3
+    """Checks. After so many it stays one of the queue, though the others drive off before it."""
     crawls_for: float = 3
     crawling_pace: float = 0.25
     passing: float = 1.5
@@ -73,6 +75,7 @@ LIMITS = Thresholds()
 @dataclass
 class _Case:
     stops_before: float
+    queued: int = 0
     looks: int = 0
     is_closed: bool = False
 
@@ -89,15 +92,17 @@ class StoppedVehicle:
     def check(self, scene: "Scene") -> Iterator[Occurrence]:
         self._follow(scene)
         for stander, case in self._cases.items():
-            seconds = scene.time - stander.since
-            if case.is_closed or seconds < LIMITS.stands_on_a_motorway:
+            seconds, box = scene.time - stander.since, stander.box
+            case.is_closed |= seconds > LIMITS.gives_up or case.queued >= LIMITS.queued_for
+            if case.is_closed or not _is_plain(scene, box) or _is_told(scene, box):
                 continue
-            if seconds > LIMITS.gives_up or not _is_plain(scene, stander.box) or _is_told(scene, stander.box):
-                case.is_closed = True
-            elif (confidence := _out_of_place(scene, stander, case, self._others(stander))) and has_stood(
-                scene, stander.box
-            ):
-                yield from _confirmed(scene, stander, case, confidence)
+            passers = _passers(scene, stander)
+            others = [*(one.box for one in self._cases if one is not stander), *_crawlers(scene, size_of(box))]
+            # While nobody passes, those who stand in other lanes count too.
+            if _is_in_line(scene, box, others, LIMITS.lane if passers else LIMITS.beside):
+                case.queued += 1
+            elif _is_out_of_place(scene, stander, case.stops_before, passers) and has_stood(scene, box):
+                yield from _confirmed(scene, stander, case, passers)
 
     def _follow(self, scene: "Scene") -> None:
         if scene.view_since != self._view_since:
@@ -113,9 +118,6 @@ class StoppedVehicle:
         # A stop is noted at its end, lest one piece of a vehicle excuse another.
         for box in (one.box for one in before | self._cases if scene.ending or one not in standing):
             scene.memory.note(_STOOD, box.x, box.y, reach=size_of(box))
-
-    def _others(self, stander: Stander) -> list[Box]:
-        return [one.box for one in self._cases if one is not stander]
 
 
 def _is_plain(scene: "Scene", box: Box) -> bool:
@@ -147,26 +149,18 @@ def _lane_traffic(scene: "Scene", box: Box, heading: complex) -> float:
     return max(scene.memory.traffic(Box(x - across, y - along, x + across, y + along)) for x, y in places)
 
 
-def _out_of_place(scene: "Scene", stander: Stander, case: _Case, others: Sequence[Box]) -> float:
-    """How sure it is that others do not stop here. 0 where that is not shown yet."""
-    others = [*others, *_crawlers(scene, size_of(stander.box))]
-    if _is_in_line(scene, stander.box, others):
-        return 0
-    heading = _heading(scene, stander.box)
-    passers, traffic = _passers(scene, stander, heading), _lane_traffic(scene, stander.box, heading)
-    is_long = scene.time - stander.since >= LIMITS.stands_elsewhere
-    is_unusual = case.stops_before <= LIMITS.usual_stops * traffic
-    if not passers and _is_in_line(scene, stander.box, others, LIMITS.beside):
-        return 0
+def _is_out_of_place(scene: "Scene", stander: Stander, stops: float, passers: int) -> bool:
+    """Whether it has been shown that others do not stop here."""
+    seconds, heading = scene.time - stander.since, _heading(scene, stander.box)
+    traffic = _lane_traffic(scene, stander.box, heading)
+    is_unusual = seconds >= LIMITS.stands_elsewhere and traffic > 0 and stops <= LIMITS.usual_stops * traffic
     if is_motorway(scene):
-        is_shown = (passers > 0 and case.stops_before < LIMITS.often) or (is_unusual and is_long and traffic > 0)
-    else:
-        along, _, across = scene.memory.flow(stander.box, in_fractions(heading, scene.aspect))
-        is_a_lane = traffic >= LIMITS.lane_traffic and across <= max(1, LIMITS.also_across * along)
-        is_passed = is_a_lane and passers >= LIMITS.passers_in_a_street
-        is_known = scene.memory.seconds >= LIMITS.known_after and traffic >= LIMITS.known_traffic
-        is_shown = is_long and is_unusual and (is_passed or is_known) and _has_arrived(scene, stander)
-    return is_shown * round(min(0.9, 0.6 + 0.05 * passers), 3)
+        return is_unusual or (seconds >= LIMITS.stands_on_a_motorway and passers > 0 and stops < LIMITS.often)
+    along, _, across = scene.memory.flow(stander.box, in_fractions(heading, scene.aspect))
+    is_a_lane = traffic >= LIMITS.lane_traffic and across <= max(1, LIMITS.also_across * along)
+    is_passed = is_a_lane and passers >= LIMITS.passers_in_a_street
+    is_known = scene.memory.seconds >= LIMITS.known_after and traffic >= LIMITS.known_traffic
+    return is_unusual and (is_passed or is_known) and _has_arrived(scene, stander)
 
 
 def _has_arrived(scene: "Scene", stander: Stander) -> bool:
@@ -180,9 +174,10 @@ def _has_arrived(scene: "Scene", stander: Stander) -> bool:
     )
 
 
-def _passers(scene: "Scene", stander: Stander, heading: complex) -> int:
+def _passers(scene: "Scene", stander: Stander) -> int:
     """How many have driven by it, going its way."""
     box, size, times = stander.box, size_of(stander.box), [-math.inf]
+    heading = _heading(scene, box)
     for track in scene.tracker.recent:
         near = [one for one in track.since(stander.since) if apart(one.box, box, scene.aspect) <= LIMITS.beside * size]
         if len(near) < 2:
@@ -194,7 +189,7 @@ def _passers(scene: "Scene", stander: Stander, heading: complex) -> int:
     return sum(later - time >= LIMITS.between_passers for time, later in pairwise(sorted(times)))
 
 
-def _confirmed(scene: "Scene", stander: Stander, case: _Case, confidence: float) -> Iterator[Occurrence]:
+def _confirmed(scene: "Scene", stander: Stander, case: _Case, passers: int) -> Iterator[Occurrence]:
     """Another vehicle may hide it just now, or pass a caption that has appeared. Then the next check looks again."""
     seen, around = look_at(scene, stander.box, scene.time, case.looks)
     case.looks += 1
@@ -207,14 +202,14 @@ def _confirmed(scene: "Scene", stander: Stander, case: _Case, confidence: float)
             stander.since,
             scene.time,
             Spot(round(seen.box.x, 3), round(seen.box.y, 3)),
-            confidence,
+            confidence=round(min(0.9, 0.6 + 0.05 * passers), 3),
             parties=(Party(party_kind(seen)),),
             cues=(Cue("seconds at rest", round(scene.time - stander.since, 1)),),
             courses=(course_of(Sighting(time, seen.box, 0, True) for time in (stander.since, scene.time)),),
         )
 
 
-def _is_in_line(scene: "Scene", box: Box, others: Iterable[Box], width: float = LIMITS.lane) -> bool:
+def _is_in_line(scene: "Scene", box: Box, others: Iterable[Box], width: float) -> bool:
     """Whether one of them is the next before or behind it."""
     heading, size = _heading(scene, box), size_of(box)
     places = (
@@ -237,9 +232,8 @@ def _crawlers(scene: "Scene", size: float) -> Iterator[Box]:
 
 def _waits_in_line(scene: "Scene", own: Detection, around: Sequence[Detection]) -> bool:
     """A queue may have stood there before the watching began."""
-    return _is_in_line(
-        scene, own.box, (one.box for one in around if one.kind in MOTORISED and has_stood(scene, one.box))
-    )
+    standing = (one.box for one in around if one.kind in MOTORISED and has_stood(scene, one.box))
+    return _is_in_line(scene, own.box, standing, LIMITS.lane)
 
 
 RULE = StoppedVehicle

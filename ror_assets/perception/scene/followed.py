@@ -2,13 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ror_assets.perception.records import Box, Course, Detection, Kind, Sighting, Track, Waypoint
-
-_VELOCITY_OVER = 0.6
+from ror_assets.perception.records import Box, Course, Sighting, Waypoint
 
 
 @dataclass(eq=False)
@@ -20,24 +17,10 @@ class Followed:
     ended: bool = False
     resting_since: float | None = None
     """None while it moves."""
-    detections: list[Detection] = field(default_factory=list)
-    """What the detector said of it. Most tracks are never shown to it."""
 
     @property
     def box(self) -> Box:
         return self.path[-1].box
-
-    @property
-    def kind(self) -> Kind | None:
-        votes: Counter[Kind] = Counter()
-        for one in self.detections:
-            votes[one.kind] += round(100 * one.score)
-        return votes.most_common(1)[0][0] if votes else None
-
-    @property
-    def score(self) -> float:
-        """The detector's mean score, or 0 if it is not named."""
-        return round(sum(one.score for one in self.detections) / max(1, len(self.detections)), 3)
 
     def covers(self, time: float, margin: float = 0.15) -> bool:
         return self.path[0].time - margin <= time <= self.path[-1].time + margin
@@ -48,19 +31,6 @@ class Followed:
 
     def since(self, time: float) -> list[Sighting]:
         return self.path[bisect_left(self.path, time, key=lambda sighting: sighting.time) :]
-
-    def velocity(self, time: float, over: float = _VELOCITY_OVER) -> tuple[float, float]:
-        """In widths and heights of the frame a second, over so many seconds around the time."""
-        first, last = self.at(time - over / 2), self.at(time + over / 2)
-        seconds = last.time - first.time or math.inf
-        return (last.box.x - first.box.x) / seconds, (last.box.y - first.box.y) / seconds
-
-    def course(self, start: float, end: float) -> Course:
-        return course_of(one for one in self.path if start <= one.time <= end)
-
-    def track(self) -> Track | None:
-        """None if it is not named."""
-        return None if (kind := self.kind) is None else Track(kind, self.score, tuple(self.path))
 
 
 def course_of(path: Iterable[Sighting]) -> Course:

@@ -5,18 +5,16 @@ box its size, and carries it where no point holds. One that stops is kept for as
 """
 
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from ror_assets.perception.pictures import cropped
-from ror_assets.perception.records import Box, Detection, Sighting
-from ror_assets.perception.scene.followed import Followed, overlap
+from ror_assets.perception.records import Box, Sighting
+from ror_assets.perception.scene.followed import Followed
 from ror_assets.perception.scene.foreground import Foreground
 from ror_assets.perception.scene.groups import NOBODY, Groups, unlikeness
 from ror_assets.perception.scene.points import Grey, Step, likeness
@@ -62,7 +60,6 @@ class Tracking:
     """Correlations: with how it looked when it came to rest, and with its place before it came."""
     hidden_for: float = 4
     """While it rests."""
-    named_overlap: float = 0.2
 
 
 TRACKING = Tracking()
@@ -123,21 +120,6 @@ class Tracker:
         self._start(unclaimed, step.time)
         self._record(step)
         self._retire(step.time)
-
-    def name(self, time: float, detections: Iterable[Detection]) -> list[tuple[Followed, Detection]]:
-        """Give the detections of a frame of the last half minute to the tracks that they lie on."""
-        found, there = list(detections), [one for one in self.recent if one.covers(time)]
-        overlaps = np.array([[overlap(one.at(time).box, its.box) for its in found] for one in there])
-        rows, columns = linear_sum_assignment(overlaps.reshape(len(there), len(found)), maximize=True)
-        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        named = [
-            (there[row], found[column]) for row, column in pairs if overlaps[row, column] >= TRACKING.named_overlap
-        ]
-        for one, detection in named:
-            one.detections.append(detection)
-            sighting = one.at(time)
-            one.path[one.path.index(sighting)] = replace(sighting, detected=True)
-        return named
 
     def _edges(self) -> NDArray[np.float64]:
         return np.array([one.edges for one in self._objects]).reshape(-1, 4)
