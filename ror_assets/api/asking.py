@@ -3,9 +3,12 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ror_assets.defs.caption_facts import facts_from_captions
+from ror_assets.incidents.log.dismissals import by_camera, dismissals_in
+from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.perception.records import Fact
 from ror_assets.project.layout import Project
@@ -47,7 +50,8 @@ def _in_project(project: Project, keep_loaded: bool) -> Session:
     measures = not champion or champion.system.perception or recipe.incidents.method == "perception"
 
     def gather(video: Video, senses: Senses, open_model: OpenModel) -> list[Fact]:
-        settings, setup = recipe.perception if measures else None, cameras.setup_for(normal(video.path))
+        taught = replace(cameras, dismissed=by_camera(dismissals_in(IncidentLog(project.root))))
+        settings, setup = recipe.perception if measures else None, taught.setup_for(normal(video.path))
         facts = gather_facts(settings, file, {video.video_id: video}, project.stores, senses, setup)
         if not recipe.facts.captions:
             return facts

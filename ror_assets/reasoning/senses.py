@@ -14,6 +14,7 @@ from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.claims.own_facts import FactFile, all_told_facts
 from ror_assets.reasoning.claims.reader import ModelReader, Reader
+from ror_assets.video.catalogue import normal
 from ror_assets.video.records import Video
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def gather_facts(
         from ror_assets.perception.clips import ClipWatcher
 
         camera = camera or CameraSetup()
-        for seen in ClipWatcher(settings, stores, senses.eyes(settings)).watch_all(at_hand):
+        cameras = {normal(video.path): camera for video in at_hand}
+        for seen in ClipWatcher(settings, stores, senses.eyes(settings)).watch_all(at_hand, cameras):
             if isinstance(seen, Seen):
                 facts += facts_of(seen, camera.threshold)
             else:

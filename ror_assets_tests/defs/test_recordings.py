@@ -7,16 +7,20 @@ import dagster as dg
 import pandas as pd
 import pytest
 
+from ror_assets.api.asking import open_session
+from ror_assets.dataset.items import RawItem
 from ror_assets.defs.automation import sensors_for
 from ror_assets.incidents import footage
 from ror_assets.incidents.log import edits
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.project.config import load_project
+from ror_assets.reasoning.senses import KeptSenses
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.live import scripted
 from ror_assets_tests.incidents.live.servers import wait_for
 from ror_assets_tests.incidents.log.logged import entries
 from ror_assets_tests.perception.films import crash, film, shot
+from ror_assets_tests.perception.scripted_eyes import ScriptedEyes
 from ror_assets_tests.projects import configure, table
 from ror_assets_tests.video_files import write_video
 
@@ -83,7 +87,9 @@ def test_each_camera_has_its_own_threshold_events_and_mask(tmp_path, make):
     assert {entry.details.camera_id for entry in entries(IncidentLog(folder))} == {"plain", "masked elsewhere"}
 
 
-def test_two_dismissals_end_an_alarm_at_its_place_of_its_view_and_not_of_another_in_the_folder(tmp_path, make):
+def test_two_dismissals_end_an_alarm_at_its_place_of_its_view_and_not_of_another_in_the_folder(
+    tmp_path, make, monkeypatch
+):
     for name, seed, seconds in (("a", 0, 3.6), ("b", 0, 3.7), ("c", 0, 3.8), ("other view", 1, 3.6)):
         film(tmp_path / "clips" / f"{name}.mp4", shot(crash, seconds, seed), rate=10)
     make(folder := start(tmp_path), "incident_log")
@@ -96,6 +102,11 @@ def test_two_dismissals_end_an_alarm_at_its_place_of_its_view_and_not_of_another
     make(folder, "incident_log")
     assert [entry.video_id for entry in entries(log) if entry.status == "new"] == ["other view"]
     assert len(entries(log)) == 3
+    monkeypatch.setattr(KeptSenses, "eyes", lambda *_: ScriptedEyes(load_project(folder).stores))
+    with open_session(load_project(folder)) as session:
+        asked = [RawItem("1", "", "bcq", "Is there a collision?")]
+        answers = [session.ask(probe(tmp_path / "clips" / f"{one.video_id}.mp4"), asked)[0] for one in found[2:]]
+    assert [one.answer == "Yes" for one in answers] == [False, True]
 
     configure(folder, incidents={"log": {"learn": False}})
     make(folder, "incident_log")
