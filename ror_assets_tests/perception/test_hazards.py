@@ -1,5 +1,7 @@
 """The hazards of a fixed camera, on drawn traffic."""
 
+from itertools import islice
+
 import pytest
 
 from ror_assets.perception.account import event_sentence
@@ -17,10 +19,11 @@ MOTORWAY, STREET = {"motorway": 6}, {"street": 6}
 
 @pytest.fixture
 def watch(tmp_path):
-    def watch(road, seconds, *users, memory=None):
+    def watch(road, seconds, *users, memory=None, every=1):
         """Each hazard, with the time at which it was raised."""
         watcher = Watcher(CameraSetup(kind="fixed", events=HAZARDS), ScriptedEyes(Stores(tmp_path), road), memory)
-        found = [(frame.time, one) for frame in frames(seconds, *users) for one in watcher.feed(frame)]
+        shown = islice(frames(seconds, *users), 0, None, every)
+        found = [(frame.time, one) for frame in shown for one in watcher.feed(frame)]
         return found + [(seconds, one) for one in watcher.finish()]
 
     return watch
@@ -54,6 +57,11 @@ def test_one_vehicle_makes_no_flow_but_the_cameras_memory_does(watch):
     assert watch(MOTORWAY, 8, driving(-1, 60), driving(4, 60, -1, RED)) == []
     ((_, found),) = watch(STREET, 4, driving(0, 60, -1, RED), memory=well_known(watch, *stream(60, 3)))
     assert found.situation == "wrong way"
+
+
+def test_a_line_of_vehicles_that_seems_to_go_backwards_on_a_slow_camera_raises_nothing(watch):
+    line = [(body(BLUE), lambda time, x=x: (x + 50 * time, 60)) for x in range(-600, 320, 60)]
+    assert watch(STREET, 11, *line, memory=well_known(watch, *stream(60, 3)), every=10) == []
 
 
 def test_a_vehicle_that_others_drive_past_has_stopped(watch):

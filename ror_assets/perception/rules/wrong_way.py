@@ -26,6 +26,8 @@ class Thresholds:
     """Lengths are shares of the side of a square as large as the picture, and times are seconds."""
 
     stride: float = 0.022
+    longest_step: float = 0.45
+    """Between frames that are further apart, a line of vehicles may seem to go backwards, as a wheel does on film."""
     lane: float = 0.015
     """How far to its sides others who go its way excuse it."""
     also_along: float = 0.03
@@ -96,9 +98,11 @@ class WrongWay:
         tracks = [one for one in scene.tracker.recent if scene.time - one.path[-1].time <= LIMITS.hidden_for]
         self._reached = {one: self._reached.get(one, one.path[0]) for one in tracks}
         for track in tracks:
-            for sighting in track.since(self._reached[track].time):
+            for before, sighting in pairwise(track.since(self._reached[track].time)):
                 start = self._reached[track]
-                if abs(move := shift(start.box, sighting.box, scene.aspect)) >= LIMITS.stride:
+                if sighting.time - before.time > LIMITS.longest_step:
+                    self._reached[track] = sighting
+                elif abs(move := shift(start.box, sighting.box, scene.aspect)) >= LIMITS.stride:
                     self._reached[track] = sighting
                     yield _Stride(track, sighting, move, sighting.time - start.time)
 
