@@ -13,6 +13,7 @@ from ror_assets.api.results import RunResult, result_of
 from ror_assets.boards.evaluation import evaluation_settings
 from ror_assets.defs.evaluation.variants import read_metrics, submission_files
 from ror_assets.defs.launch import bring_up_to_date, one_run_at_a_time
+from ror_assets.defs.trying import try_the_gpu_first
 from ror_assets.files import digest
 from ror_assets.project.config import point_project
 from ror_assets.reasoning.pages.significance import OVERALL, SignificanceRow
@@ -55,6 +56,7 @@ def evaluate(
     settings = evaluation_settings(folder, questions, as_path(videos), names, recipe, board, limit, *own)
     with one_run_at_a_time(folder):
         project = point_project(folder, recipe, settings)
+        try_the_gpu_first(project)
         result = result_of(project, bring_up_to_date(project))
         metrics, rows = read_metrics(project), read_records(project.table("significance_report"), SignificanceRow)
     return {

@@ -38,12 +38,14 @@ class ProjectFolder:
         from ror_assets.api.results import result_of
         from ror_assets.defs.launch import bring_up_to_date, one_run_at_a_time
         from ror_assets.defs.trials import run_limited
+        from ror_assets.defs.trying import try_the_gpu_first
 
         names = _names(assets)
         if limit is not None:
             return result_of(*run_limited(load_project(self.root), names, limit))
         with one_run_at_a_time(self.root):
             project = load_project(self.root)
+            try_the_gpu_first(project, names)
             return result_of(project, bring_up_to_date(project, names))
 
     def plan(self, *assets: str | Iterable[str]) -> "Plan":

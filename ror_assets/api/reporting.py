@@ -7,6 +7,7 @@ from typing import get_args
 from ror_assets.api.paths import PathLike, as_path, as_paths
 from ror_assets.api.results import RunResult, outcomes, result_of
 from ror_assets.defs.launch import bring_up_to_date, default_assets, one_run_at_a_time
+from ror_assets.defs.trying import try_the_gpu_first
 from ror_assets.errors import RorError
 from ror_assets.incidents.log.intake import start_afresh
 from ror_assets.incidents.log.store import IncidentLog
@@ -53,7 +54,9 @@ def report(
             start_afresh(IncidentLog(folder))
         # In a project with questions, the facts are mostly of other videos.
         groups = ["incidents", *(["perception"] if not project.inputs.annotations else [])]
-        result = result_of(project, bring_up_to_date(project, default_assets(project, *groups)))
+        names = default_assets(project, *groups)
+        try_the_gpu_first(project, names)
+        result = result_of(project, bring_up_to_date(project, names))
         reports = _reports_on(project, given)
     result["incidents"], result["clips"] = outcomes(reports), [one.video_id for one in reports]
     return result

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,11 +18,12 @@ from ror_assets.defs.lineage.graph import Graph, Node
 from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
 from ror_assets.defs.stand_ins import NoRegistry, Recording, StandInModels
 from ror_assets.defs.trials import ANNOTATIONS, CLIPS, TEST_QUESTIONS, edited_tables
+from ror_assets.preflight.doctor.inputs import facts_stand_in
 from ror_assets.preflight.planning.demand import Rehearsal, Scale
-from ror_assets.preflight.planning.sample import TEST, Member, Sample
+from ror_assets.preflight.planning.sample import AWAITED_SECONDS, TEST, Member, Sample
 from ror_assets.preflight.planning.side_project import side_project
 from ror_assets.progress import console, silence
-from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.project.layout import Project
 from ror_assets.tables import read_records
 from ror_assets.video.catalogue import anchored
 from ror_assets.video.records import Video
@@ -51,9 +52,7 @@ def rehearse(project: Project, names: Sequence[str] = (), from_scratch: bool = F
         made_whole = bring_up_to_date(whole, surveyed, instance=instance) if surveyed else {}
         sample, notes = _sample(whole)
         side = side_project(whole, folder / "few", shared=whole.stores.root / "probes")
-        recording = Recording(
-            project, fresh, use_store=not from_scratch, scratch=side.stores, training_scale=sample.training_scale
-        )
+        recording = Recording(project, fresh, use_store=not from_scratch, scratch=side.stores)
         resources = {
             "tables": edited_tables(side, _Cut(sample, recording)),
             "models": StandInModels(project=side, recording=recording),
@@ -105,13 +104,16 @@ def _sample(whole: Project) -> tuple[Sample, list[str]]:
     members = [member for member in members if member.part != "excluded"]
     members += [Member(name, TEST, count, videos.get(name)) for name, count in tested.items()]
     notes = []
-    if (missing := sum(member.video is None for member in members)) and videos:
-        skips = whole.inputs.missing_videos == "skip"
-        # Without its video, an annotated question is left out, and a test question is answered blind.
-        members = [member for member in members if member.video or (skips and member.part == TEST)]
-        outcome = "The run goes on without them" if skips else f"The run stops, unless {CONFIG_FILE} says to skip them"
+    if (missing := sum(member.video is None for member in members)) and not facts_stand_in(whole):
+        if whole.inputs.missing_videos == "skip":
+            # Without its video, an annotated question is left out, and a test question is answered blind.
+            members = [member for member in members if member.video or member.part == TEST or not videos]
+            outcome = "The run goes on without them"
+        else:
+            members = [replace(member, awaited=member.video is None) for member in members]
+            outcome = f"A run needs them, so each is taken to last {AWAITED_SECONDS} s"
         notes.append(f"{missing:,} videos are missing or unreadable. {outcome}. `ror doctor` lists them.")
-    return Sample(members, _rows(whole, CLIPS, Video)), notes
+    return Sample(members, _rows(whole, CLIPS, Video), whole.root / "awaited"), notes
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,11 @@ class _Cut:
         entering["questions"] = chosen
         if table in entering:
             return [row for row in made if row.video_id in entering[table]]
+        blanks = [member.video for member in self.sample.members if member.awaited and member.video]
+        if table == "videos":
+            return [*made, *blanks]
+        if table == "unreadable_videos":
+            return [row for row in made if all(row.video_id != blank.video_id for blank in blanks)]
         asked_models = any(demand.asset == asset for demand in self.recording.demands)
         if asked_models and asset in self.recording.fresh and "video_id" in {one.name for one in fields(kind)}:
             return [row for row in _rows(self.recording.real, table, kind) if row.video_id in chosen]

@@ -13,7 +13,7 @@ from ror_assets.defs.training.views import Trained
 from ror_assets.perception.clips import ClipWatcher
 from ror_assets.preflight.planning.demand import Demand, EncoderDemand
 from ror_assets.preflight.planning.encoders import StandInReader, StandInScorer
-from ror_assets.preflight.planning.stand_ins import STEPS_TO_LEARN_FORM, StandIn, stand_in_adapter
+from ror_assets.preflight.planning.stand_ins import StandIn, stand_in_adapter
 from ror_assets.preflight.planning.watching import StandInEyes, StandInWatcher
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import FactSettings
@@ -24,7 +24,6 @@ from ror_assets.project.stores import Stores
 from ror_assets.reasoning.claims.reader import Reader
 from ror_assets.reasoning.training.adapters import Adapter
 from ror_assets.reasoning.training.lessons import Lesson
-from ror_assets.reasoning.training.schedule import plan_steps
 from ror_assets.scoring.similarity import Similarity
 from ror_assets.tables import read_records
 from ror_assets.vlm import backends
@@ -40,14 +39,10 @@ class Recording:
     use_store: bool
     scratch: Stores
     """The rehearsal's own. What stand-ins see must never be taken for a measurement."""
-    training_scale: float
-    """How many times the rehearsal's lessons the whole run has."""
     demands: list[Demand | EncoderDemand] = field(default_factory=list)
     read: set[tuple[str, str]] = field(default_factory=set)
     adapters: dict[Path, Path | None] = field(default_factory=dict)
     """For each stand-in adapter, the real one, if it has been trained."""
-    novices: set[Path] = field(default_factory=set)
-    """The stand-in adapters whose training is too short to teach the form of a reply."""
 
 
 class StandInModels(Models):
@@ -61,7 +56,7 @@ class StandInModels(Models):
         has_replies = recording.use_store and (trained or not adapter)
         recording.demands.append(demand := Demand(_running(), settings, adapter))
         store = StoredModel(real, stores.replies) if has_replies else None
-        return StandIn(demand, real.abilities, store, novice=adapter in recording.novices)
+        return StandIn(demand, real.abilities, store)
 
     def train(
         self,
@@ -74,8 +69,6 @@ class StandInModels(Models):
         recording, asset, adapter = self.recording, _running(), stand_in_adapter(folder, lessons)
         rows = read_records(recording.real.table(asset), Trained) if asset in recording.fresh else []
         recording.adapters[adapter.path] = next((recording.real.root / row.path for row in rows), None)
-        if len(plan_steps(lessons, settings, seed=0)) * recording.training_scale < STEPS_TO_LEARN_FORM:
-            recording.novices.add(adapter.path)
         local = model.model_copy(update={"server": None})
         recording.demands.append(
             Demand(asset, local, adapter.path, training=settings, lessons=tuple(lessons), validation=tuple(validation))

@@ -15,6 +15,7 @@ from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.shipped import RECIPES
 from ror_assets.project.yaml_file import read_settings
 
+GPU_RECIPE = "gpu-24gb"
 _MIB_FOR_GPU_RECIPE = 22_000
 
 
@@ -28,7 +29,7 @@ def default_recipe() -> str:
         return "cpu"
     query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
     sizes = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
-    return "gpu-24gb" if any(size.isdigit() and int(size) >= _MIB_FOR_GPU_RECIPE for size in sizes) else "cpu"
+    return GPU_RECIPE if any(size.isdigit() and int(size) >= _MIB_FOR_GPU_RECIPE for size in sizes) else "cpu"
 
 
 def recipe_file(name: str, folder: Path) -> Path:

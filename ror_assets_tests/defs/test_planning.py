@@ -8,7 +8,6 @@ import pytest
 from ror_assets.defs.rehearsal import rehearse
 from ror_assets.files import folder_digest
 from ror_assets.preflight.planning.rates import Rates
-from ror_assets.preflight.planning.stand_ins import STEPS_TO_LEARN_FORM
 from ror_assets.project.config import load_project
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure, table, write_questions
@@ -42,7 +41,7 @@ def clips(tmp_path, served):
     """Six clips of 10 to 60 frames, with the project among them."""
     for number in range(6):
         write_video(tmp_path / "clips" / f"{number}.mp4", 10 * (number + 1), seed=number)
-    incidents = {"captions": {"every": 10, "size": 64}}
+    incidents = {"method": "captions", "captions": {"every": 10, "size": 64}}
     return configure(tmp_path / "clips" / "project", **served, incident_videos="..", incidents=incidents)
 
 
@@ -73,15 +72,15 @@ def test_a_plan_scales_its_sample_to_the_run_and_asks_no_model(clips, server, pl
     assert (server.calls, results(clips), list(clips.glob("stores/replies/*"))) == ([], before, [])
     made = run(clips, "frame_captions")
     assert list(planned["assets"]) == list(made["made"])
-    # 21 frames, each with a caption and four questions.
-    assert planned["requests"] == made["model_requests"] == len(server.calls) == 21 * 5
+    # One for each tenth frame.
+    assert planned["requests"] == made["model_requests"] == len(server.calls) == 21
     assert planned["cost"] == pytest.approx((2 * planned["prompt_tokens"] + 10 * planned["reply_tokens"]) / 1e6)
     assert made["prompt_tokens"] > made["reply_tokens"] >= made["model_requests"]
 
     assert plan(clips, "frame_captions")["fresh"] == list(made["made"])
     (clips / "tables" / "frame_captions.parquet").unlink()
     again = plan(clips, "frame_captions")
-    assert (list(again["assets"]), again["requests"], again["stored"], again["cost"]) == (["frame_captions"], 0, 105, 0)
+    assert (list(again["assets"]), again["requests"], again["stored"], again["cost"]) == (["frame_captions"], 0, 21, 0)
 
 
 def test_a_plan_counts_each_split_and_the_training(many, served, tmp_path, plan):
@@ -94,11 +93,13 @@ def test_a_plan_counts_each_split_and_the_training(many, served, tmp_path, plan)
     assert any("size of mock" in note for note in planned["notes"])
 
 
-@pytest.mark.parametrize(("epochs", "asks"), [(1, 2), (STEPS_TO_LEARN_FORM, 1)])
-def test_a_barely_trained_adapter_is_planned_to_be_asked_twice(many, served, tmp_path, plan, epochs, asks):
-    specialists = {"recite": False, "reason": {"training": {"epochs": epochs}}}
-    folder = configure(tmp_path, **served | annotated(many) | SHORT_REPLIES, specialists=specialists)
-    assert plan(folder, "reason_candidates")["assets"]["reason_candidates"]["requests"] == 3 * 2 * asks
+def test_a_plan_needs_no_video_yet(many, served, tmp_path, plan):
+    (tmp_path / "videos").mkdir()
+    settings = served | annotated(many) | SHORT_REPLIES | {"videos": "videos", "answering": {"confidence": False}}
+    folder = configure(tmp_path, **settings, specialists={"reason": False, "recite": {"sees": "frames"}})
+    planned = plan(folder, "recite_candidates")
+    assert (planned["assets"]["recite_candidates"]["requests"], planned["cost"] > 0) == (3 * 2, True)
+    assert any("5 videos are missing" in note and "20 s" in note for note in planned["notes"])
 
 
 def test_videos_that_are_seen_by_their_facts_alone_are_each_planned_for(many, served, tmp_path, plan):
@@ -125,8 +126,8 @@ def test_a_trial_leaves_the_results_alone_and_its_replies_serve_the_run(clips, s
     assert results(clips) == before
     captioned = table(clips / "trials" / "2", "frame_captions")
     assert captioned.video_id.nunique() == 2
-    assert f"answered {5 * len(captioned)} requests" in tried.out
-    assert run(clips, "frame_captions")["model_requests"] == 5 * (21 - len(captioned))
+    assert f"answered {len(captioned)} requests" in tried.out
+    assert run(clips, "frame_captions")["model_requests"] == 21 - len(captioned)
     assert len(table(clips, "incident_videos")) == 6
     assert ror("run", "--limit", 0, "-p", clips).code == 2
 
@@ -151,9 +152,21 @@ def test_the_doctors_trial_asks_every_role_and_fails_if_one_breaks_down(clips, s
     report = json.loads(ror("doctor", "--trial", "-p", clips, "--json").out)
     assert {"frame_captions", "incident_frames", "candidate_reports"} <= {one["asset"] for one in report["trial"]}
     assert sum(one["requests"] for one in report["trial"]) == len(server.calls)
-    assert (report["ok"], report["plan"]["assets"]["frame_captions"]["requests"]) == (True, 105)
+    assert (report["ok"], report["plan"]["assets"]["frame_captions"]["requests"]) == (True, 21)
     assert results(clips) == before
 
     server.reply = lambda call: "!" * 64
     broken = ror("doctor", "--trial", "-p", clips)
     assert (broken.code, "error    trial frame_captions" in broken.out, "whole run" in broken.out) == (1, True, False)
+
+
+def test_a_gpu_that_selected_its_recipe_is_tried_on_one_clip_first(clips, server, ror, monkeypatch):
+    monkeypatch.setattr("ror_assets.defs.trying.default_recipe", lambda: "gpu-24gb")
+    configure(clips, recipe="gpu-24gb")
+    sound, server.reply = server.reply, lambda call: "!" * 64
+    broken = ror("run", "frame_captions", "-p", clips)
+    assert (broken.code, "needs no GPU" in broken.err, (clips / "tables").exists()) == (1, True, False)
+
+    server.reply = sound
+    first, second = (ror("run", "frame_captions", "-p", clips) for _ in range(2))
+    assert [(one.code, "tried on one clip" in one.err) for one in (first, second)] == [(0, True), (0, False)]

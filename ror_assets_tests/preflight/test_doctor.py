@@ -91,7 +91,12 @@ def test_a_sound_project_passes(ror, project):
     report = json.loads(checked.out)
     assert (checked.code, report["ok"]) == (0, True)
     subjects = {finding["subject"] for finding in report["findings"]}
-    assert {"device cpu", "model text", "memory vlm_4bit", "model for BERTScore", "videos", "clips", "disk"} <= subjects
+    assert {"device cpu", "model text", "memory vlm", "model for BERTScore", "videos", "clips", "disk"} <= subjects
+
+
+def test_a_model_that_only_a_variant_names_is_checked(project):
+    (project / "sweep.yaml").write_text("variants:\n  other: {model: nobody/nothing}\n")
+    assert problems(project, variants="sweep.yaml")["model nobody/nothing"].level == "warning"
 
 
 def test_every_problem_is_shown_with_its_fix_and_errors_fail_the_command(ror, project, sample, tmp_path):

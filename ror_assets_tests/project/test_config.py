@@ -26,7 +26,7 @@ def test_an_override_changes_one_value_and_keeps_its_neighbours(tmp_path):
         tmp_path, "recipe: cpu\nspecialists:\n  recite:\n    training:\n      learning_rate: 1e-5\n"
     ).recipe
     assert recipe.specialists["recite"].training.learning_rate == 0.00001
-    assert recipe.specialists["recite"].model == "vlm_4bit"
+    assert recipe.specialists["recite"].model == "vlm"
     assert recipe.specialists["reason"] == load_recipe("cpu").specialists["reason"]
 
 

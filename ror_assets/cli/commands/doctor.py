@@ -56,7 +56,7 @@ def _shown(diagnoses: Iterator["Diagnosis"], as_json: bool) -> list["Diagnosis"]
 def _try(project: "Project", diagnoses: list["Diagnosis"], as_json: bool) -> dict[str, Any]:
     """Adds the trial's findings to `diagnoses`."""
     from ror_assets.cli.plans import as_document, show_plan
-    from ror_assets.cli.trying import Trying
+    from ror_assets.defs.trying import Trying
 
     if any(diagnosis.level == "error" for diagnosis in diagnoses):
         notice("There is no trial until these errors are put right.")

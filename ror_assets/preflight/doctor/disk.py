@@ -12,6 +12,7 @@ from ror_assets.preflight.doctor.machine import GIB, Machine, gib, place
 from ror_assets.preflight.doctor.memory import number_bytes
 from ror_assets.preflight.doctor.shapes import Shape
 from ror_assets.project.layout import Project
+from ror_assets.project.settings.model import ModelSettings
 from ror_assets.video.geometry import fit
 from ror_assets.video.records import Video
 from ror_assets.vlm.server.check import Diagnosis
@@ -20,7 +21,13 @@ from ror_assets.vlm.server.check import Diagnosis
 _BYTES_PER_ADAPTER_PARAMETER = 20
 
 
-def project_bytes(project: Project, shapes: Mapping[str, Shape], videos: Sequence[Video], machine: Machine) -> float:
+def project_bytes(
+    project: Project,
+    models: Mapping[str, ModelSettings],
+    shapes: Mapping[str, Shape],
+    videos: Sequence[Video],
+    machine: Machine,
+) -> float:
     """What the frames, the features and the adapters will add. `shapes` is by key of `models`."""
     recipe, stores = project.recipe, project.stores
     count, size = recipe.frames.count, recipe.frames.size
@@ -30,7 +37,7 @@ def project_bytes(project: Project, shapes: Mapping[str, Shape], videos: Sequenc
         settings.name: clip_tokens(shape, count, size)
         * shape.feature_width
         * number_bytes(settings, place(settings.device, machine))
-        for settings, shape in ((recipe.models[key], shape) for key, shape in shapes.items() if shape.sees)
+        for settings, shape in ((models[key], shape) for key, shape in shapes.items() if shape.sees)
     }
     trained = [one for one in recipe.specialists.values() if one.model in shapes and videos]
     adapted = sum(one.training.lora.rank * shapes[one.model].linear_sides for one in trained) * (1 + recipe.refit)

@@ -6,7 +6,7 @@ from ror_assets.preflight.doctor.disk import check_disks, project_bytes
 from ror_assets.preflight.doctor.inputs import check_clips, check_questions
 from ror_assets.preflight.doctor.machine import Machine, check_devices, gpu_count
 from ror_assets.preflight.doctor.models import check_device, check_fit, check_servers, loaded_roles, look_up
-from ror_assets.preflight.doctor.roles import encoders_in, roles_in
+from ror_assets.preflight.doctor.roles import encoders_in, models_in, roles_in
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.scoring import OFFICIAL_MODEL
 from ror_assets.scoring.checkpoint import checkpoint_identity
@@ -14,14 +14,14 @@ from ror_assets.vlm.server.check import Diagnosis
 
 
 def examine(project: Project, machine: Machine) -> Iterator[Diagnosis]:
-    recipe, roles = project.recipe, roles_in(project)
+    recipe, roles, models = project.recipe, roles_in(project), models_in(project)
     yield from check_devices(machine)
     yield from _slots(project, machine)
 
-    loaded = loaded_roles(recipe, roles)
+    loaded = loaded_roles(models, roles)
     shapes, downloads = {}, {}
     for key, its_roles in loaded.items():
-        settings = recipe.models[key]
+        settings = models[key]
         shape, diagnosis = look_up(f"model {key}", settings.name, settings.revision)
         yield diagnosis
         yield from check_fit(key, settings, shape, its_roles, machine)
@@ -32,16 +32,18 @@ def examine(project: Project, machine: Machine) -> Iterator[Diagnosis]:
         yield diagnosis
         yield from check_device(f"model {setting}", encoder, machine)
         downloads[encoder.name, encoder.revision] = shape.to_download if shape else 0
-    if any(role.training for role in roles) or recipe.evaluate.models:
+    if any(role.training for role in roles) or recipe.is_evaluation:
         shape, diagnosis = look_up("model for BERTScore", recipe.scoring.bertscore_model, _scorer_revision(project))
         yield diagnosis
         downloads[recipe.scoring.bertscore_model, None] = shape.to_download if shape else 0
-    yield from check_servers(recipe, roles)
+    yield from check_servers(models, roles)
 
     videos, diagnoses = check_questions(project)
     yield from diagnoses
     yield from check_clips(project)
-    yield from check_disks(project.root, project_bytes(project, shapes, videos, machine), sum(downloads.values()))
+    yield from check_disks(
+        project.root, project_bytes(project, models, shapes, videos, machine), sum(downloads.values())
+    )
 
 
 def _scorer_revision(project: Project) -> str | None:

@@ -1,12 +1,15 @@
 """Whether the questions and the videos can be read."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from ror_assets.boards.loading import board_of
 from ror_assets.errors import RorError
 from ror_assets.incidents.footage import find_clips, find_heatmaps
 from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.reasoning.claims.own_facts import FactFile
+from ror_assets.reasoning.claims.sheet import roles_seeing_frames
 from ror_assets.video.library import find_videos
 from ror_assets.video.records import Unreadable, Video
 from ror_assets.vlm.server.check import Diagnosis
@@ -35,6 +38,8 @@ def check_questions(project: Project) -> tuple[list[Video], list[Diagnosis]]:
             )
     if not ids:
         return [], diagnoses
+    if facts_stand_in(project) and not inputs.videos:
+        return [], [*diagnoses, _facts(project, sorted(ids))]
     if not (inputs.videos and inputs.videos.is_dir()):
         problem = f"{inputs.videos} is not a folder." if inputs.videos else f"{CONFIG_FILE} names no `videos`."
         return [], [
@@ -46,6 +51,22 @@ def check_questions(project: Project) -> tuple[list[Video], list[Diagnosis]]:
         return videos, [*diagnoses, _videos("videos", videos, unreadable, "warning", "A run goes on without them.")]
     fix = "Put them in place, or set `missing_videos: skip`." if videos else f"Check `videos` in {CONFIG_FILE}."
     return videos, [*diagnoses, _videos("videos", videos, unreadable, "error", fix)]
+
+
+def facts_stand_in(project: Project) -> bool:
+    """Whether the user's own facts can take the place of videos."""
+    return project.recipe.facts.file is not None and not roles_seeing_frames(project.recipe)
+
+
+def _facts(project: Project, ids: Sequence[str]) -> Diagnosis:
+    try:
+        told = FactFile(project.root / Path(project.recipe.facts.file or "").expanduser()).about(ids)
+    except (RorError, OSError) as error:
+        return Diagnosis("error", "facts", str(error), f"Repair the file, or correct `facts.file` in {CONFIG_FILE}.")
+    message = f"{len(told):,} of {len(ids):,} videos have facts, which stand in for them."
+    if len(told) == len(ids) or (told and project.inputs.missing_videos == "skip"):
+        return Diagnosis("ok", "facts", message)
+    return Diagnosis("error", "facts", message, "Add the others, or set `missing_videos: skip`.")
 
 
 def check_clips(project: Project) -> list[Diagnosis]:

@@ -9,19 +9,18 @@ from ror_assets.preflight.doctor.machine import Machine, gib, gpu_count, place
 from ror_assets.preflight.doctor.memory import number_bytes, peak_bytes, weight_bytes
 from ror_assets.preflight.doctor.roles import Role
 from ror_assets.preflight.doctor.shapes import Shape, SizeUnknown, read_shape, shape_from_name
-from ror_assets.project.settings.model import ModelSettings
-from ror_assets.project.settings.recipe import Recipe
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.vlm.local.kernels import missing_kernels
 from ror_assets.vlm.server.check import Diagnosis, check_server
 
 _SLOW_ON_A_CPU, _TOO_LARGE_FOR_A_CPU = 3e9, 8e9
 
 
-def loaded_roles(recipe: Recipe, roles: Sequence[Role]) -> dict[str, list[Role]]:
+def loaded_roles(models: Mapping[str, ModelSettings], roles: Sequence[Role]) -> dict[str, list[Role]]:
     """By model, the roles that load its weights here. Training does, server or not."""
     loaded: dict[str, list[Role]] = {}
     for role in roles:
-        if role.training or not recipe.models[role.model].server:
+        if role.training or not models[role.model].server:
             loaded.setdefault(role.model, []).append(role)
     return loaded
 
@@ -41,17 +40,17 @@ def look_up(subject: str, name: str, revision: str | None) -> tuple[Shape | None
     return shape, Diagnosis("ok", subject, f"{name}: {shape.parameters / 1e9:.2f} billion parameters, {where}.")
 
 
-def check_servers(recipe: Recipe, roles: Sequence[Role]) -> Iterator[Diagnosis]:
+def check_servers(models: Mapping[str, ModelSettings], roles: Sequence[Role]) -> Iterator[Diagnosis]:
     for key in dict.fromkeys(role.model for role in roles):
         frames = any(role.frames for role in roles if role.model == key)
         try:
-            diagnoses = check_server(recipe.models[key], frames)
+            diagnoses = check_server(models[key], frames)
         except RorError as error:
             diagnoses = [Diagnosis("error", "settings", str(error), f"Correct `models.{key}.server`.")]
         yield from (replace(diagnosis, subject=f"server {key}: {diagnosis.subject}") for diagnosis in diagnoses)
 
 
-def check_device(subject: str, settings: ModelSettings, machine: Machine) -> Iterator[Diagnosis]:
+def check_device(subject: str, settings: NetworkSettings, machine: Machine) -> Iterator[Diagnosis]:
     if place(settings.device, machine) not in machine:
         message = f"Its device is {settings.device}, and this machine has {', '.join(machine)}."
         yield Diagnosis("error", subject, message, "Set its `device` to auto.")

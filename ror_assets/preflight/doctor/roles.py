@@ -1,12 +1,14 @@
 """What a project asks of each of its models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.facts import Sees
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.settings.training import TrainingSettings
+from ror_assets.reasoning.specialists.models import Tuned, Untuned
+from ror_assets.reasoning.specialists.roster import roster
 
 _PROMPT_TOKENS = 512
 _BYTES_PER_TOKEN = 3
@@ -16,7 +18,7 @@ _BYTES_PER_TOKEN = 3
 class Role:
     name: str
     model: str
-    """A key of `models`."""
+    """A key of `models_in`."""
     frames: int
     """0 for text alone."""
     size: int
@@ -31,22 +33,28 @@ def roles_in(project: Project) -> list[Role]:
     questions, incidents = _jobs(project)
     return [
         *(_question_roles(project.recipe) if questions else []),
+        *(_variant_roles(project) if questions else []),
         *(_incident_roles(project.recipe) if incidents else []),
     ]
 
 
-def encoders_in(project: Project) -> dict[str, ModelSettings]:
+def models_in(project: Project) -> dict[str, ModelSettings]:
+    """The recipe's models, and by their names those that only a variant names."""
+    return {one.model.name: one.model for one, _ in _variants(project)} | project.recipe.models
+
+
+def encoders_in(project: Project) -> dict[str, NetworkSettings]:
     """The networks that measure videos and read facts, by the setting that names each."""
     recipe, (questions, incidents) = project.recipe, _jobs(project)
     facts = recipe.facts
-    encoders: dict[str, ModelSettings] = {}
-    uses_facts = questions and recipe.uses_facts and not recipe.evaluate.models
+    encoders: dict[str, NetworkSettings] = {}
+    uses_facts = questions and recipe.uses_facts and not recipe.is_evaluation
     if uses_facts or (incidents and recipe.incidents.method == "perception"):
         for role in ("matcher", "detector"):
             encoders[f"perception.{role}"] = ModelSettings(**dict(getattr(recipe.perception, role)))
     if uses_facts:
         names = {"facts.entailment_model": facts.entailment_model, "facts.embedding_model": facts.embedding_model}
-        encoders |= {setting: ModelSettings(name=name, device=facts.device) for setting, name in names.items()}
+        encoders |= {setting: NetworkSettings(name=name, device=facts.device) for setting, name in names.items()}
     return encoders
 
 
@@ -65,8 +73,9 @@ def _question_roles(recipe: Recipe) -> list[Role]:
         tokens = _PROMPT_TOKENS + reply + (0 if sees == "frames" else recipe.facts.tokens)
         return Role(name, model, 0 if sees == "facts" else frames.count, frames.size, tokens, training=training)
 
-    if recipe.evaluate.models:
-        return [watching("answering", key, answering.answer_tokens) for key in recipe.evaluate.models]
+    if recipe.is_evaluation:
+        keys = () if recipe.variants else recipe.evaluate.models
+        return [watching("answering", key, answering.answer_tokens) for key in keys]
     roles = [watching("judging", recipe.judge.model, 2 * answering.answer_tokens, recipe.judge.sees)]
     if recipe.audit.ask_model:
         roles.append(watching("the audit", recipe.audit.model, answering.answer_tokens, recipe.audit.sees))
@@ -78,6 +87,31 @@ def _question_roles(recipe: Recipe) -> list[Role]:
         roles.append(watching(f"answering as {name}", specialist.model, reply, specialist.sees))
         if specialist.adapter is None:
             roles.append(watching(f"training {name}", specialist.model, reply, specialist.sees, specialist.training))
+    return roles
+
+
+def _variants(project: Project) -> list[tuple[Untuned, bool]]:
+    """Each with whether it is trained."""
+    members = [one for one in roster(project) if one.role == "variant"] if project.recipe.variants else []
+    return [
+        (one.specialist, isinstance(one.specialist, Tuned) and not one.borrows)
+        for one in members
+        if isinstance(one.specialist, Untuned)
+    ]
+
+
+def _variant_roles(project: Project) -> list[Role]:
+    recipe, roles = project.recipe, []
+    for one, is_trained in _variants(project):
+        key = next((key for key, model in recipe.models.items() if model == one.model), one.model.name)
+        reply = one.answering.answer_tokens + (one.answering.trace_tokens if one.target == "trace" else 0)
+        tokens = _PROMPT_TOKENS + reply + (0 if one.sees == "frames" else recipe.facts.tokens)
+        role = Role(
+            f"answering as {one.name}", key, 0 if one.sees == "facts" else one.frames.count, one.frames.size, tokens
+        )
+        roles.append(role)
+        if is_trained and isinstance(one, Tuned):
+            roles.append(replace(role, name=f"training {one.name}", training=one.training))
     return roles
 
 

@@ -4,7 +4,6 @@ import json
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,6 @@ from ror_assets.vlm.reply_store import StoredModel
 
 REPLY_SHARE = 0.5
 """A reply is taken to use this much of its token limit."""
-STEPS_TO_LEARN_FORM = 24
-"""With fewer optimiser steps, an adapter is taken not to end its thinking or tag its sections. SmolVLM2-256M had
-learnt neither after 12 steps, and both after 48."""
 
 _WORDS = "van bus car road lane turn slow stop near left red dark wet sign curb past"
 _OPTION = re.compile(r"^\(?([A-Z])[.)] ", re.MULTILINE)
@@ -27,14 +23,14 @@ _TAG = re.compile(r"<([a-z]+)>")
 
 
 class StandIn:
-    def __init__(self, demand: Demand, abilities: Abilities, store: StoredModel | None, novice: bool = False) -> None:
-        """Where `store` has the real model's reply, that is given. A `novice` misses the form of a reply."""
+    def __init__(self, demand: Demand, abilities: Abilities, store: StoredModel | None) -> None:
+        """Where `store` has the real model's reply, that is given."""
         self.identity = digest("stand-in", demand.model, demand.adapter)
         self.abilities = abilities
-        self._demand, self._store, self._novice = demand, store, novice
+        self._demand, self._store = demand, store
 
     def generate(self, batches: Iterable[Batch[Request]]) -> Iterator[list[Reply]]:
-        return self._answer(batches, _formless_reply if self._novice else _reply)
+        return self._answer(batches, _reply)
 
     def choose(self, batches: Iterable[Batch[Choice]]) -> Iterator[list[Probabilities]]:
         return self._answer(batches, _probabilities)
@@ -100,13 +96,6 @@ def _reply(request: Request, chance: random.Random) -> Reply:
         text = " " * bool(request.start) + opening + _filler(tokens - thought, chance)
     thinking = _filler(thought, chance) if thought else ""
     return Reply(text, thinking, "stop", reply_tokens=text_tokens(thinking + text))
-
-
-def _formless_reply(request: Request, chance: random.Random) -> Reply:
-    """It thinks to the limit and writes no tags, so its answer has to be asked for again."""
-    if request.thinking and END_THINK not in request.start:
-        return Reply("", _filler(request.max_tokens, chance), "length", reply_tokens=request.max_tokens)
-    return _reply(replace(request, prompt=_TAG.sub("", request.prompt)), chance)
 
 
 def _filler(tokens: int, chance: random.Random) -> str:

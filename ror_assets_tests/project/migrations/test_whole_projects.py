@@ -1,54 +1,114 @@
-"""A project that the first release made, opened in another folder. See make_format_1.py."""
+"""Projects that the releases made, opened in another folder. See make_format_1.py and make_format_2.py."""
 
 import json
 import tarfile
 from pathlib import Path
 
+import pandas as pd
+import pytest
+
 import ror_assets as ror
 from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.resources import Models
+from ror_assets.files import folder_digest
 from ror_assets.project.config import load_project
+from ror_assets.project.kept_adapters import kept_adapter
 from ror_assets.reasoning.training import trainer
-from ror_assets.registry.promotion import champion_version
+from ror_assets.registry.champions import champion_version
 from ror_assets.registry.tracking import Registry
 from ror_assets.review.results import read_results
+from ror_assets.vlm.interface import Choice, Reply
 from ror_assets.vlm.local import checkpoint
-from ror_assets_tests.overlap import Overlap
-from ror_assets_tests.projects import table
+from ror_assets.vlm.local.model import LocalModel
+from ror_assets_tests.defs.scripted_project import ScriptedModels
+from ror_assets_tests.projects import configure, table
+
+NAME = "reason-or-recite"
 
 
-class WithoutBertScore(Models):
-    def scorer(self):
-        return Overlap()
-
-
-def test_nothing_is_trained_or_asked_again_and_nothing_is_lost(tmp_path, monkeypatch):
-    """The project's models have no weights, so one request or one training would fail the run."""
+@pytest.fixture
+def unpack(tmp_path, monkeypatch):
+    """The projects' models have no weights, so one request or one training would fail the run."""
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(checkpoint, "version", lambda package: "5.0.0")
-    # Its adapters' weights are a line of text.
+    # Their adapters' weights are a line of text.
     monkeypatch.setattr(trainer, "_damage", lambda path: None)
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    folder = tmp_path / "project"
+    for name in ("eyes", "scorer", "reader"):
+        monkeypatch.setattr(Models, name, getattr(ScriptedModels, name))
 
-    def stored():
-        return {
-            "files": sorted(path for name in ("adapters", "stores/replies") for path in (folder / name).rglob("[!.]*")),
-            "splits": dict(table(folder, "splits")[["video_id", "split"]].values),
-            "submission": (folder / "out" / "submission.csv").read_text(),
-            "reports": (folder / "reports.csv").read_text(),
-            "scores": table(folder, "scoreboard").set_index("system").leaderboard_mean.round(6).to_dict(),
-        }
+    def unpacked(format):
+        with tarfile.open(Path(__file__).with_name(f"format_{format}.tar.xz")) as archive:
+            archive.extractall(tmp_path, filter="data")
+        return tmp_path / "project"
 
-    before, project = stored(), load_project(folder)
-    for names in ((), ("champion", "ab_results")):
-        assert any(bring_up_to_date(project, names, {"models": WithoutBertScore(project=project)}).values())
-    assert stored() == before
+    return unpacked
 
-    registry = Registry(project.mlflow)
-    assert (len(registry.versions("reason-or-recite")), champion_version(registry, "reason-or-recite")) == (1, 1)
-    assert read_results(project.review).agreement.votes == 2
+
+def kept(folder):
+    return {
+        "adapters": {path: folder_digest(path) for path in folder.glob("adapters/*/[!.]*") if path.is_dir()},
+        "in use": [table(folder, f"{name}_adapter").path[0] for name in ("reason", "recite")],
+        "splits": dict(table(folder, "splits")[["video_id", "split"]].values),
+    }
+
+
+def run(folder):
+    for names in ((), ("ab_results",)):
+        assert any(bring_up_to_date(load_project(folder), names).values())
+    with Registry(load_project(folder).mlflow) as registry:
+        assert champion_version(registry, NAME) == 1
+    assert read_results(folder / "review").agreement.votes == 2
+
+
+def test_format_1_is_neither_trained_nor_asked_again_and_loses_nothing(unpack):
+    folder = unpack(1)
+    before, replies = kept(folder), folder_digest(folder / "stores/replies")
+    reports, answers = (folder / "reports.csv").read_text(), table(folder, "reason_candidates").answer.tolist()
+    run(folder)
+    assert (kept(folder), folder_digest(folder / "stores/replies")) == (before, replies)
+    assert table(folder, "reason_candidates").answer.tolist() == answers
+    assert (folder / "backups/format-1/reports.csv").read_text() == reports
+    assert (folder / "tables/incident_events.parquet").exists()
+
     asked = json.loads((folder / "asked.json").read_text())
-    (answer,) = ror.open_project(folder).ask(folder / asked["video"], asked["question"])
+    (answer,) = ror.open_project(folder).ask(folder / asked["video"], asked["question"], guess=True)
     assert answer.answer == asked["answer"]
+
+
+def test_format_2_is_asked_only_what_its_new_facts_change_and_keeps_its_verdicts(unpack, monkeypatch):
+    def answering(result):
+        def answer(self, batches):
+            for batch in batches:
+                # Format 2 never asked how probable the options of an explained question are.
+                assert batch.clip.facts or all(
+                    isinstance(one, Choice) and "brief explanation" in one.prompt for one in batch.requests
+                )
+                yield [result(request) for request in batch.requests]
+
+        return answer
+
+    monkeypatch.setattr(LocalModel, "generate", answering(lambda request: Reply("No.")))
+    monkeypatch.setattr(LocalModel, "choose", answering(lambda one: (1 / len(one.options),) * len(one.options)))
+
+    def verdicts():
+        events = pd.read_csv(folder / "events.csv", keep_default_na=False)
+        return events[events.status == "signed off"][["event_id", "status", "note"]].values.tolist()
+
+    folder = unpack(2)
+    before, signed = kept(folder), verdicts()
+    run(folder)
+    assert (kept(folder), verdicts()) == (before, signed)
+    assert [row[1:] for row in signed] == [["signed off", "Sent to the insurer"]]
+    (answer,) = ror.open_project(folder).ask(folder / "incidents/0.mp4", "Is the weather clear?")
+    assert answer.answer.startswith("Yes")
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"frames": {"size": 64}}, "an answer"])
+def test_a_kept_adapter_is_given_up_when_the_user_changes_what_it_was_trained_on(unpack, change):
+    folder = unpack(2)
+    assert kept_adapter(load_project(folder), "reason_adapter") == folder / table(folder, "reason_adapter").path[0]
+    if change == "an answer":
+        table(folder, "training_items").assign(answer="No").to_parquet(folder / "tables/training_items.parquet")
+    else:
+        configure(folder, **change)
+    assert kept_adapter(load_project(folder), "reason_adapter") is None
