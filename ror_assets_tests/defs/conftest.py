@@ -9,8 +9,9 @@ from ror_assets.project.recipes import overlay
 from ror_assets.registry.tracking import Registry
 from ror_assets.sample.dataset import write_sample
 from ror_assets_tests.defs.scripted_project import Runner, run_scripted, write_annotations
-from ror_assets_tests.projects import FRAMES_ONLY, SHORT_REPLIES, annotated, configure
+from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure
 from ror_assets_tests.tiny_models import tiny_smolvlm
+from ror_assets_tests.tiny_networks import tiny_networks
 from ror_assets_tests.tiny_roberta import tiny_roberta
 
 
@@ -22,8 +23,10 @@ def tiny_settings(tmp_path_factory):
     model = {"name": str(tiny_smolvlm(folder / "vlm"))}
     training = {"training": {"epochs": 1, "checkpoint_minutes": 0, "targets_per_step": 6}}
     return overlay(
-        FRAMES_ONLY,
+        SHORT_REPLIES,
         {
+            "recipe": "cpu",
+            **tiny_networks(folder),
             **annotated(sample),
             "models": dict.fromkeys(("vlm", "vlm_4bit", "text"), model),
             "specialists": {"reason": training, "recite": training},

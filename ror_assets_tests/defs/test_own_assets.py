@@ -20,6 +20,13 @@ def add(folder, name, text=None):
     (folder / name).write_text(text or FILES[name], encoding="utf-8")
 
 
+def test_the_specialist_answers_the_open_questions(start, make):
+    folder = start(3, ("bcq", "open_qa"), own_specialists={"parrot": "parrot.py"})
+    add(folder, "parrot.py")
+    make(folder, "parrot_candidates")
+    assert set(table(folder, "parrot_candidates").answer) == {max(table(folder, "training_items").answer, key=len)}
+
+
 def test_the_first_example_runs_a_project_and_reads_a_table(start, monkeypatch, capsys):
     monkeypatch.chdir(start(3, ("bcq",)))
     example = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]

@@ -28,18 +28,7 @@ def no_model(monkeypatch):
 def test_a_run_leaves_a_valid_submission_and_a_full_scoreboard(finished, tiny_settings, ror):
     checked = ror("validate", tiny_settings["test"], finished / "out" / "submission.csv")
     assert checked.code == 0, checked.err
-    systems = {
-        "base",
-        "blind",
-        "reason",
-        "recite",
-        "routing",
-        "neutral",
-        "winner_last",
-        "calibrated",
-        "judged",
-        "oracle",
-    }
+    systems = {"base", "blind", "reason", "recite", "observe", "routing", "combined", "judged", "oracle"}
     assert set(table(finished, "scoreboard").system) == systems
     assert table(finished, "splits").split.value_counts().to_dict() == {"train": 3, "validation": 1, "holdout": 1}
     assert "Too few videos" in (finished / "out" / "report.html").read_text()
@@ -86,6 +75,8 @@ def test_a_deleted_result_is_made_again_from_the_stored_replies(project, finishe
 
 def test_a_new_video_moves_no_other_and_is_the_only_one_to_get_traces(project, finished, run, tmp_path, monkeypatch):
     grown = write_sample(tmp_path / "grown", videos=6, test_videos=1, incident_videos=1)
+    configure(project, traces={"style": "whole", "sees": "frames"})
+    run(project, "tar_re_traces")
     configure(project, annotations=str(grown.annotations), videos=str(grown.videos))
     asked, generate = set(), LocalModel.generate
 

@@ -259,7 +259,7 @@ def test_perceptions_networks_and_the_fact_readers_are_checked_where_they_are_us
 
 def test_a_model_that_is_shown_only_facts_may_read_only_text(project, tmp_path):
     models = {"vlm_4bit": hollow_model(tmp_path / "text", 64, 128, 4, 500, sees=False)}
-    assert problems(project, models=models, specialists={"recite": {"sees": "facts"}}) == {}
+    assert problems(project, models=models, specialists={"recite": {"model": "vlm_4bit", "sees": "facts"}}) == {}
     assert "reads only text" in problems(project, specialists={"recite": {"sees": "both"}})["model vlm_4bit"].message
 
 
