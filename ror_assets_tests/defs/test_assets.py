@@ -60,7 +60,7 @@ def test_other_weights_in_the_scorers_folder_are_noticed(start, make):
     (folder / "scorer").mkdir()
     make(configure(folder, scoring={"bertscore_model": "scorer"}), "scores")
     (folder / "scorer" / "model.safetensors").write_text("new")
-    assert make(folder, "scores") == {"validation_scores", "scores"}
+    assert make(folder, "scores") == {"validation_scores", "judge_hearings", "edit_trials", "scores"}
 
 
 def test_failed_requests_to_the_base_promote_nothing(start, make):

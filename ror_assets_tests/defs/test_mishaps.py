@@ -32,7 +32,8 @@ def test_a_copy_outdates_nothing_registers_nothing_and_uses_its_own_base_model(d
     shutil.rmtree(done / ".ror" / "stamps")
     assert "registered_system" in run_scripted(done, "registered_system")
     assert len(Registry(done / "mlflow").versions("reason-or-recite")) == 1
-    assert {one.model.name for one in first_system(done).manifest.system.specialists} == {str(done / "base")}
+    tuned = [one for one in first_system(done).manifest.system.specialists if one.kind == "tuned"]
+    assert {one.model.name for one in tuned} == {str(done / "base")}
 
 
 def test_the_served_system_gives_the_scored_answers(done):
@@ -41,9 +42,8 @@ def test_the_served_system_gives_the_scored_answers(done):
     videos = [anchored(row.video, done) for row in read_records(project.table("frames"), Sampled)]
     clips = {video.video_id: Clip(video, project.recipe.frames) for video in videos}
     models = ScriptedModels(project=project)
-    served, _ = answer_with(
-        bundle.manifest.system, bundle.folder, project.stores, items, clips, similarity=Overlap(), open_with=models.open
-    )
+    scripted = {"similarity": Overlap(), "open_with": models.open, "senses": models}
+    served, _ = answer_with(bundle.manifest.system, bundle.folder, project.stores, items, clips, **scripted)
     scored = table(done, "final_verdicts").query("subset == 'holdout'")
     assert {one.item_id: one.answer for one in served} == dict(zip(scored.item_id, scored.answer, strict=True))
     assert any(one.edits for one in served)

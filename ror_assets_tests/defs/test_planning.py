@@ -13,6 +13,7 @@ from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure, table, write_questions
 from ror_assets_tests.video_files import write_video
 
+ONLY_RECITE = SHORT_REPLIES | {"specialists": {"reason": False}, "answering": {"confidence": False}}
 PRICE = {"prompt": 2, "reply": 10}
 
 
@@ -84,10 +85,10 @@ def test_a_plan_scales_its_sample_to_the_run_and_asks_no_model(clips, server, pl
 
 
 def test_a_plan_counts_each_split_and_the_training(many, served, tmp_path, plan):
-    folder = configure(tmp_path, **served | annotated(many) | SHORT_REPLIES, specialists={"reason": False})
+    folder = configure(tmp_path, **served | annotated(many) | ONLY_RECITE)
     planned = plan(folder, "recite_candidates")
     assert sorted(results(folder)) == ["ror.yaml"]
-    # A video each of validation, holdout and test, with two questions.
+    # A video each of validation, holdout and test, with two questions. `recite` sees them by their facts alone.
     assert planned["requests"] == 3 * 2
     assert planned["assets"]["recite_adapter"]["training_tokens"] > 0
     assert any("size of mock" in note for note in planned["notes"])
@@ -95,17 +96,10 @@ def test_a_plan_counts_each_split_and_the_training(many, served, tmp_path, plan)
 
 def test_a_plan_needs_no_video_yet(many, served, tmp_path, plan):
     (tmp_path / "videos").mkdir()
-    settings = served | annotated(many) | SHORT_REPLIES | {"videos": "videos", "answering": {"confidence": False}}
-    folder = configure(tmp_path, **settings, specialists={"reason": False, "recite": {"sees": "frames"}})
+    folder = configure(tmp_path, **served | annotated(many) | ONLY_RECITE | {"videos": "videos"})
     planned = plan(folder, "recite_candidates")
     assert (planned["assets"]["recite_candidates"]["requests"], planned["cost"] > 0) == (3 * 2, True)
     assert any("5 videos are missing" in note and "20 s" in note for note in planned["notes"])
-
-
-def test_videos_that_are_seen_by_their_facts_alone_are_each_planned_for(many, served, tmp_path, plan):
-    settings = served | annotated(many) | SHORT_REPLIES | {"answering": {"confidence": False}}
-    folder = configure(tmp_path, **settings, specialists={"reason": False, "recite": {"sees": "facts"}})
-    assert plan(folder, "recite_candidates")["assets"]["recite_candidates"]["requests"] == 3 * 2
 
 
 def test_a_plan_of_perception_counts_its_networks_and_stores_nothing_that_stand_ins_saw(served, tmp_path, server):
@@ -160,9 +154,9 @@ def test_the_doctors_trial_asks_every_role_and_fails_if_one_breaks_down(clips, s
     assert (broken.code, "error    trial frame_captions" in broken.out, "whole run" in broken.out) == (1, True, False)
 
 
-def test_a_gpu_that_selected_its_recipe_is_tried_on_one_clip_first(clips, server, ror, monkeypatch):
+def test_a_gpu_that_selected_its_recipe_is_tried_on_one_clip_first(clips, served, server, ror, monkeypatch):
     monkeypatch.setattr("ror_assets.defs.trying.default_recipe", lambda: "gpu-24gb")
-    configure(clips, recipe="gpu-24gb")
+    configure(clips, recipe="gpu-24gb", models={"reasoner": served["models"]["vlm"]})
     sound, server.reply = server.reply, lambda call: "!" * 64
     broken = ror("run", "frame_captions", "-p", clips)
     assert (broken.code, "needs no GPU" in broken.err, (clips / "tables").exists()) == (1, True, False)

@@ -39,14 +39,15 @@ def test_a_second_run_makes_nothing_even_after_a_move_or_a_change_of_speed(proje
     assert run(project)["made"] == {}
 
 
-def test_a_changed_setting_runs_only_what_depends_on_it(project, run, no_model):
+def test_a_changed_setting_runs_only_what_depends_on_it(project, run, monkeypatch):
+    monkeypatch.delattr(LocalModel, "load")
     configure(project, scoring={"resamples": 300})
     # One video has no interval, so the table comes out the same and the change stops there.
     assert set(run(project)["made"]) == {"significance_report"}
     configure(project, judge={"policy": "only_recite"})
     made = set(run(project)["made"])
     assert {"judge_verdicts", "judged_submission", "scores"} <= made
-    assert not made & {"judge_hearings", "validation_scores", "reason_candidates", "tar_re_traces"}
+    assert not made & {"validation_scores", "reason_candidates", "tar_re_traces"}
     submitted = table(project, "judged_submission").set_index("item_id")
     offered = table(project, "recite_candidates").set_index("item_id").loc[submitted.index]
     fit = [

@@ -43,7 +43,7 @@ class Sample:
         """An awaited video is stood in for by a blank one, written in `scratch`."""
         self._all, self._all_clips = members, clips
         taken: Counter[str] = Counter()
-        self.members = []
+        self.members: list[Member] = []
         for member in sorted(members, key=lambda member: (member.video is None, digest(member.video_id))):
             taken[member.part] += 1
             if taken[member.part] <= VIDEOS_OF_EACH_KIND:
