@@ -10,6 +10,7 @@ from ror_assets.incidents.log.query import Filters, by_status, count_by, find, m
 from ror_assets.incidents.log.ranking import urgency
 from ror_assets.incidents.log.records import Change, Details, Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog, Transaction
+from ror_assets.incidents.log.watching import gaps_within
 from ror_assets.incidents.pages import wording
 from ror_assets.incidents.pages.paths import paths_of
 from ror_assets.perception.records import PartyKind
@@ -70,7 +71,15 @@ def news(transaction: Transaction, filters: Filters, since: int | None) -> Json:
         "state": state(transaction),
         "unchecked": by_status(transaction, Filters()).get("new", 0),
         "statuses": by_status(transaction, filters),
+        "unwatched": _unwatched(transaction, filters),
     }
+
+
+def _unwatched(transaction: Transaction, filters: Filters) -> Json:
+    """Without this, time that nobody watched would read as calm."""
+    gaps = gaps_within(transaction, filters.camera_id, filters.since, filters.until)
+    ended = [(gap.end - gap.start).total_seconds() for gap in gaps if gap.end]
+    return {"lasting": [gap for gap in gaps if not gap.end], "ended": len(ended), "seconds": sum(ended)}
 
 
 def queue(transaction: Transaction, filters: Filters, after: tuple[float, str] | None) -> Json:

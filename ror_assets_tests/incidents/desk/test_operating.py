@@ -43,7 +43,12 @@ def test_a_camera_is_set_up_its_gaps_are_shown_and_areas_are_drawn(log, port, si
     with log.open(write=True) as transaction:
         report_on(transaction, Heard("north", "", "America/Los_Angeles", 0, time.time() - 7300, lost + 600))
         add_gap(transaction, "north", lost, lost + 300, "the stream was lost")
-    page = sit(port, "Ana", width, "?view=cameras")
+    page = sit(port, "Ana", width, "?view=counts")
+    down, missed = "north has not been watched since 2026-03-14 19:40:00", "miss 1 gap, of 5 minutes"
+    expect(page.locator("#unwatched a")).to_contain_text([down, missed])
+    page.get_by_role("button", name="Queue").click()
+    expect(page.locator("#unwatched a")).to_have_count(1)
+    page.get_by_role("button", name="Cameras").click()
     expect(page.locator("#camera-rows li").first).to_contain_text(re.compile("Not watched.*2 hours ago.*2 gaps"))
 
     page.get_by_role("button", name="Add a camera").click()
@@ -55,6 +60,8 @@ def test_a_camera_is_set_up_its_gaps_are_shown_and_areas_are_drawn(log, port, si
     page.get_by_label("Time zone").fill("Europe/London")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_label("Source")).to_have_value("rtsp://***@127.0.0.1:1/gate")
+    expect(page.locator("#camera-saving")).to_contain_text("Start or restart")
+    expect(page.locator("#camera-rows li").first).to_contain_text("gateNot watched")
 
     page.goto(f"http://127.0.0.1:{port}/?view=cameras&camera=north")
     expect(page.locator("#gaps li")).to_contain_text(["19:40:00, until now", "2026-03-14 19:30:00, for 5 minutes"])

@@ -1,18 +1,19 @@
 // The cameras: when each was last heard from, the time that went unwatched, and each one's settings and areas to ignore.
 
-import { current, go, leadsTo } from "./address.js";
+import { UNSELECTED, current, go, leadsTo } from "./address.js";
 import { Areas } from "./areas.js";
 import { $, element, options, plural, say, stamp } from "./dom.js";
 import { same } from "./drafts.js";
 import { get, post } from "./server.js";
 
 const NEW = " ";
+const MOST_NAMED = 3;
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
 const form = $("#camera-form");
 const fields = form.elements;
 const areas = new Areas($("#areas"), () => showUnsaved());
 /** The camera that is being edited, its settings as they were loaded, and what was typed into those that were left. */
-let name, saved;
+let name, saved, savedNote;
 const left = new Map();
 
 function length(seconds) {
@@ -20,8 +21,10 @@ function length(seconds) {
   return plural(Math.max(Math.round(seconds / size), 0), unit);
 }
 
-const state = ({ watching, is_live }) =>
-  element("span", { className: `chip ${watching ? "confirmed" : is_live ? "down" : ""}` }, watching ? "Watching" : is_live ? "Not watched" : "Files only");
+function state({ watching, is_live, source }) {
+  const [tone, text] = watching ? ["confirmed", "Watching"] : is_live || source ? ["down", "Not watched"] : ["", "Files only"];
+  return element("span", { className: `chip ${tone}` }, text);
+}
 
 const heard = ({ heard_at, silent_seconds }) =>
   heard_at ? `Last heard from ${stamp(heard_at)}${silent_seconds === null ? "" : `, ${length(silent_seconds)} ago`}` : "Last heard from: not known";
@@ -46,6 +49,19 @@ function cameraItem(camera) {
   $("#gaps ol").replaceChildren(...gaps.map(gapItem));
   say($("#gaps p"), gaps.length ? camera.gap_count > gaps.length && `${camera.gap_count - gaps.length} earlier gaps are not shown.` : "None: all of its time has been watched.");
   return element("li", {}, link);
+}
+
+let told;
+/** Above the queue, the cameras that are down. Above the counts, also the time that is missing from them. */
+export function showUnwatched({ lasting, ended, seconds }, view) {
+  const down = view === "" || view === "counts" ? lasting : [];
+  const lines = down.slice(0, MOST_NAMED).map(({ camera_id, start, reason }) => [camera_id, `${camera_id} has not been watched since ${stamp(start)}: ${reason}`]);
+  if (down.length > MOST_NAMED) lines.push(["", `and ${plural(down.length - MOST_NAMED, "more camera")}`]);
+  if (view === "counts" && ended) lines.push(["", `These counts miss ${plural(ended, "gap")}, of ${length(seconds)} in all`]);
+  if (same(told, lines)) return;
+  told = lines;
+  $("#unwatched").hidden = !lines.length;
+  $("#unwatched").replaceChildren(...lines.map(([camera, text]) => element("a", leadsTo({ view: "cameras", ...UNSELECTED, camera }), text)));
 }
 
 let listed;
@@ -78,6 +94,12 @@ function showUnsaved() {
   $("#camera-discard").hidden = !isEdited();
 }
 
+/** A new camera's form is loaded again under its name first. */
+function showSaved() {
+  if (savedNote && !isEdited()) say($("#camera-saving span"), savedNote);
+  savedNote = null;
+}
+
 function fill(settings) {
   for (const key of ["source", "kind", "time_zone", "threshold"]) fields[key].value = settings[key] ?? "";
   for (const box of form.querySelectorAll("#looks-for input")) box.checked = settings.events.includes(box.value);
@@ -101,6 +123,7 @@ export async function load({ situations } = {}) {
   if (form.hidden) return;
   $("h1", form).textContent = camera?.name ?? "A new camera";
   fields.camera_name.parentElement.hidden = Boolean(camera);
+  fields.source.placeholder = camera?.source || "rtsp://… or the recorder's folder";
   $("#camera-events").hidden = $("#areas").hidden = !camera;
   if (!camera) $("#gaps").hidden = true;
   Object.assign($("#camera-events"), leadsTo({ view: "", camera: "", camera_id: name, status: "all" }));
@@ -110,6 +133,7 @@ export async function load({ situations } = {}) {
   saved = values();
   fill(left.get(name) ?? saved);
   showUnsaved();
+  showSaved();
 }
 
 form.addEventListener("input", showUnsaved);
@@ -129,9 +153,11 @@ form.addEventListener("submit", async (submit) => {
   saved = sent;
   fields.camera_name.value = "";
   showUnsaved();
-  if (!isEdited()) say($("#camera-saving span"), "Saved in ror.yaml");
-  if (edited === NEW) go({ camera: asked.name }, { replace: true });
-  else await refresh();
+  const needsStart = "source" in asked.changes || ("kind" in asked.changes && sent.source);
+  savedNote = `Saved in ror.yaml${needsStart ? ". Start or restart `ror watch` for this to hold." : ""}`;
+  if (edited === NEW) return go({ camera: asked.name }, { replace: true });
+  showSaved();
+  await refresh();
 });
 $("#camera-discard").addEventListener("click", () => {
   left.delete(name);

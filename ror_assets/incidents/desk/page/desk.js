@@ -85,6 +85,7 @@ async function readNews() {
     const copies = news.edited_copies.join(", ");
     say($("#banner"), news.problem ?? (copies && `A file that was edited by hand is kept as ${copies}. Make those corrections here, then delete it.`));
     if (before !== listedFor) return;
+    cameras.showUnwatched(news.unwatched, view);
     if (view === "cameras") await cameras.refresh();
     if (!seen || seen === news.state) return;
     // Not awaited: a request that a later one replaces never answers.
