@@ -36,7 +36,8 @@ def from_label_studio(file: Path, entries: Sequence[Entry], columns: Columns) ->
             tasks.setdefault(keyed.get("id", number), []).append((replace(entry, fields=fields), answered))
         else:
             return list(entries)
-    read, disputed = [], []
+    read: list[Entry] = []
+    disputed = []
     for annotations in tasks.values():
         given = [(entry, fields) for entry, fields in annotations if fields is not None]
         answers = [str(known_fields(by_key(fields), columns).get("answer")) for _, fields in given]

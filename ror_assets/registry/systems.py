@@ -79,7 +79,9 @@ def register_system(
             describe(registry, name, number, system, metrics)
             return Registered(name, number)
         tried = (run.data.tags for run in registry.runs(name))
-        same = next((tags for tags in tried if tags.get("system_digest") == labels["system_digest"]), {})
+        same: dict[str, str] = next(
+            (tags for tags in tried if tags.get("system_digest") == labels["system_digest"]), {}
+        )
         labels |= {WITHHELD: "true"} if same.get(WITHHELD) == "true" else {}
         with registry.run(name, labels) as run_id, tempfile.TemporaryDirectory() as scratch:
             registry.client.log_dict(run_id, project.recipe.model_dump(mode="json"), "recipe.json")

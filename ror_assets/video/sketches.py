@@ -28,8 +28,9 @@ _MOTION_WEIGHT = 2.0
 SHORTLIST = 48
 """So many videos are compared with each by all their keys."""
 _NEIGHBOURS = 8
-_KD_TREES = {"algorithm": 1, "trees": 4}
-_KEYS_CHECKED = {"checks": 48}
+_Options = dict[str, bool | int | float | str]
+_KD_TREES: _Options = {"algorithm": 1, "trees": 4}
+_KEYS_CHECKED: _Options = {"checks": 48}
 
 
 @dataclass(frozen=True, order=True)
@@ -53,10 +54,10 @@ def keys_of(pictures: Thumbnails) -> Pictures:
 class Index:
     def __init__(self, keys: Mapping[str, Pictures], shortlist: int = SHORTLIST) -> None:
         self._names, self._keys, self._shortlist = list(keys), np.stack(list(keys.values())), shortlist
-        self._rows = np.vstack(self._keys)
+        self._rows = np.vstack(list(self._keys))
         # The trees are drawn at random, and the splits must not be.
         cv2.setRNGSeed(0)
-        self._trees = cv2.flann.Index(self._rows, _KD_TREES)  # type: ignore[call-overload]
+        self._trees = cv2.flann.Index(self._rows, _KD_TREES)
 
     def fits_in(self, name: str, pictures: Thumbnails) -> Iterator[tuple[str, Fit]]:
         """The other videos that fit best into this one."""
@@ -65,7 +66,7 @@ class Index:
         places = [place for place in self._nearest(sketches) if self._names[place] != name]
         if not places:
             return
-        rows = np.vstack(self._keys[places])
+        rows = np.vstack(list(self._keys[places]))
         best = np.stack([(box @ rows.T).max(axis=0) for box in sketches]).reshape(len(_BOXES), len(places), 2, _KEYS)
         # The better half of the keys, as the two videos may share only a part.
         fits = np.sort(best)[..., _KEYS // 2 :].mean(axis=-1).transpose(1, 0, 2).reshape(len(places), -1)
@@ -79,7 +80,7 @@ class Index:
             return list(range(len(self._names)))
         nearness = np.zeros(len(self._rows), np.float32)
         for box in sketches:
-            found, _ = self._trees.knnSearch(box, _NEIGHBOURS, params=_KEYS_CHECKED)
+            found = np.asarray(self._trees.knnSearch(box, _NEIGHBOURS, params=_KEYS_CHECKED)[0], np.intp)
             np.maximum.at(nearness, found, np.einsum("sd,snd->sn", box, self._rows[found]))
         return np.argsort(-nearness.reshape(len(self._names), -1).max(axis=1), kind="stable")[
             : self._shortlist

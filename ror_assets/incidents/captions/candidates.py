@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ror_assets.dataset.items import by_video
 from ror_assets.files import seed_for
@@ -158,7 +159,7 @@ def _voted(view: _View, replies: Sequence[Reply], form: type[Form]) -> Report | 
 
 
 def _report(view: _View, form: Form) -> Report:
-    values = dict.fromkeys(CAPTIONS, "") | form.model_dump()
+    values: dict[str, Any] = dict.fromkeys(CAPTIONS, "") | form.model_dump()
     onset = dict(enumerate(view.frames, start=1)).get(values.pop("begins", 0), view.onset)
     return Report(view.clip.video.video_id, 1 if values["detection"] == NO_INCIDENT else onset, **values)
 
