@@ -5,6 +5,7 @@ from ror_assets.perception.records import Box, Frame
 from ror_assets.perception.scene.learning import Learner
 from ror_assets.perception.scene.memory import Memory
 from ror_assets.perception.scene.points import grey_of
+from ror_assets.perception.scene.standing import _median
 from ror_assets.perception.scene.tracker import Tracker
 from ror_assets_tests.perception.films import RED, moved, road
 from ror_assets_tests.perception.traffic import body, driving, frames, steps, stopping
@@ -105,3 +106,9 @@ def test_a_new_layout_of_the_road_is_learnt_as_the_old_fades(learnt):
 def test_a_damaged_memory_is_a_value_error(learnt):
     with pytest.raises(ValueError, match="decompress"):
         Memory.loads(learnt[:40] + "AAAA" + learnt[44:])
+
+
+@pytest.mark.parametrize("count", [1, 2, 6, 9])
+def test_the_median_of_pictures_is_the_middle_of_their_sorted_pixels(count):
+    images = np.random.default_rng(count).integers(0, 256, (count, 8, 8), np.uint8)
+    assert (_median(list(images)) == np.sort(images, 0)[count // 2]).all()

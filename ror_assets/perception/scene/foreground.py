@@ -40,7 +40,7 @@ class Foreground:
         solid = area >= np.maximum(
             _SMALLEST, _LEAST_FILLED * stats[:, cv2.CC_STAT_WIDTH] * stats[:, cv2.CC_STAT_HEIGHT]
         )
-        outlines = stats[1:][(alive & solid)[1:], :4] * float(_SHRINK)
+        outlines = (stats[1:][(alive & solid)[1:], :4] * _SHRINK).astype(np.float64)
         outlines[:, 2:] += outlines[:, :2]
         return outlines
 

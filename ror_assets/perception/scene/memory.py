@@ -92,7 +92,7 @@ class ViewMemory:
 
     def age(self, seconds: float) -> None:
         if (self.seconds + seconds) // _HALF_LIFE > self.seconds // _HALF_LIFE:
-            self.notes = {name: grid / 2 for name, grid in self.notes.items()}
+            self.notes = {name: grid * np.float32(0.5) for name, grid in self.notes.items()}
         self.seconds = round(self.seconds + seconds, 3)
         full = self.passes.max(-1) > _MOST_PASSES
         self.passes[full] //= 2

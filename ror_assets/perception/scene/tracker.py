@@ -264,7 +264,8 @@ def _lasts(one: _Object, time: float) -> bool:
 
 
 def _look(image: Grey, box: Box) -> Grey:
-    return np.asarray(cv2.resize(cropped(image, box), (_LOOK_SIDE, _LOOK_SIDE), interpolation=cv2.INTER_AREA)).ravel()
+    look = cv2.resize(cropped(image, box), (_LOOK_SIDE, _LOOK_SIDE), interpolation=cv2.INTER_AREA)
+    return np.asarray(look, np.uint8).ravel()
 
 
 def _twice(vectors: NDArray[np.complex128]) -> NDArray[np.float64]:
