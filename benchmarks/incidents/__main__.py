@@ -1,4 +1,4 @@
-"""Finds the incidents in real clips, and prints how well. Each clip is scored with weights fitted on other scenes."""
+"""Finds the incidents in real clips, and prints how well. Each clip is watched with no memory of its camera."""
 
 import argparse
 import json
@@ -7,90 +7,79 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import data_folder
-from benchmarks.incidents import runs
+from benchmarks.incidents import fitting, runs
 from benchmarks.incidents.clips import Clip, labelled_clips
-from benchmarks.incidents.fitting import fitted, folds
-from benchmarks.incidents.table import Outcome, column, fixed_guess, scores, shown
+from benchmarks.incidents.speed import speed
+from benchmarks.incidents.table import column
+from benchmarks.incidents.variants import VARIANTS
 from ror_assets.cli.output import print_table
-from ror_assets.incidents.events.measured import events_of
+from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.records import Seen
-from ror_assets.perception.score import SHIPPED, EventScore
-from ror_assets.perception.watcher import Watcher
-from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 
-_THRESHOLDS = (0.1, 0.25, 0.5, 0.75, 0.9)
+_THRESHOLDS = (0.25, 0.5, 0.75)
+_ON_THE_CURVE = ("False accidents", "Crashes on fixed cameras: found", "Dashcams: crashes found")
 
 
-def _outcomes(clips: Sequence[Clip], seen: Mapping[str, Seen], settings: IncidentSettings) -> dict[str, Outcome]:
-    return {
-        name: Outcome.of(events_of(one, clip.video, settings), max((moment.risk for moment in one.moments), default=0))
-        for clip in clips
-        for name, one in [(clip.label.video, seen[clip.video.video_id])]
-    }
+def _with_copies(clips: Sequence[Clip], parts: Sequence[str], folder: Path) -> list[Clip]:
+    return [*clips, *(clip.copy(variant, folder) for clip in clips if clip.part in parts for variant in VARIANTS)]
 
 
-def accuracy(clips: Sequence[Clip], stores: Stores, by_captions: Mapping[str, Outcome]) -> dict[str, object]:
+def _watched(clips: Sequence[Clip], stores: Stores) -> dict[str, Seen]:
     settings = PerceptionSettings()
-    eyes = Eyes(settings.matcher, settings.detector, stores)
+    watcher = ClipWatcher(settings, stores, Eyes(settings.matcher, settings.detector, stores))
+    return {clip.label.video: watcher.watch(clip.video) for clip in clips}
 
-    def watch(some: Sequence[Clip], score: EventScore) -> dict[str, Seen]:
-        results = Watcher(settings, stores, eyes, score).watch_all([clip.video for clip in some])
-        return {seen.video_id: seen for seen in results}
 
-    # The shipped weights only choose where the models look, for the examples that the weights are fitted on again.
-    examples, held_out = watch(clips, SHIPPED), {}
-    for fold in folds(clips):
-        held_out |= watch(fold, fitted([clip for clip in clips if clip not in fold], examples))
+def accuracy(clips: Sequence[Clip], seen: Mapping[str, Seen]) -> object:
+    columns = {
+        "Set aside": column([clip for clip in clips if clip.is_set_aside], seen),
+        "Designed on": column([clip for clip in clips if not clip.is_set_aside], seen),
+        "All": column(clips, seen),
+    }
+    print_table(("Measure", *columns), [(name, *(one[name] for one in columns.values())) for name in columns["All"]])
+    curve = {threshold: column(clips, seen, threshold) for threshold in _THRESHOLDS}
+    print_table(("Threshold", *_ON_THE_CURVE), [(str(at), *map(one.get, _ON_THE_CURVE)) for at, one in curve.items()])
+    return columns
 
-    outcomes = _outcomes(clips, held_out, IncidentSettings())
-    columns = {"Perception": column(clips, outcomes)}
-    if by_captions:
-        columns["Captions, on a sample"] = column(clips, by_captions)
-        columns["Perception, on that sample"] = column(clips, {name: outcomes[name] for name in by_captions})
-    columns["Always a crash"] = column(clips, {clip.label.video: fixed_guess(clip) for clip in clips})
-    rows = [(measure, *(one[measure] for one in columns.values())) for measure in columns["Perception"]]
-    print_table(("Measure", *columns), rows)
 
-    curve = []
-    for threshold in _THRESHOLDS:
-        at = _outcomes(clips, held_out, IncidentSettings(threshold=threshold))
-        found = [shown(scores(clips, at, part).found) for part in ("whole", "dashcam")]
-        calm = scores(clips, at, "calm", "street-qa")
-        curve.append((str(threshold), *found, calm.false_alarms, round(calm.false_alarms_per_hour)))
-    print_table(("Threshold", "whole: found", "dashcam: found", "False alarms", "An hour"), curve)
-
-    wrong = [
-        clip.label.video for clip in clips if (held_out[clip.video.video_id].camera == "moving") != clip.is_dashcam
+def fit(clips: Sequence[Clip], seen: Mapping[str, Seen]) -> object:
+    examples = fitting.examples(clips, seen)
+    risks = fitting.left_out(examples)
+    rows = [
+        (str(at), *(sum(risk >= at for one, risk in risks if one.is_crash == kind) for kind in (True, False)))
+        for at in (0, *_THRESHOLDS)
     ]
-    print(f"The kind of camera is wrong for {len(wrong)} of {len(clips)} clips. {' '.join(wrong)}")
-    return columns | {"weights fitted on all": {cue.name: cue.value for cue in fitted(clips, examples).weights}}
+    print_table(("Threshold, with each camera left out", "Contacts above it", "Calm moments above it"), rows)
+    return vars(fitting.fitted(examples))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.incidents", description=__doc__)
     parser.add_argument("--stores", type=Path, help="keep what was measured here, so that the next run takes seconds")
-    parser.add_argument(
-        "--captions", type=int, default=3, metavar="PAIRS", help="the caption method's sample; 0 for none"
-    )
-    parser.add_argument("--speed", action="store_true", help="instead, time `ror report` on the whole crashes")
+    parser.add_argument("--fit", action="store_true", help="instead, fit the weights of perception/score.py")
+    parser.add_argument("--speed", type=Path, metavar="CHECKOUT", help="instead, time this checkout and another")
     parser.add_argument("--minutes", type=float, help="instead, report on a recording this long with ten crashes in it")
     options = parser.parse_args()
     clips = labelled_clips(data_folder())
     with TemporaryDirectory() as name:
         folder = Path(name)
-        if options.speed or options.minutes:
-            result = (
-                runs.speed(clips, folder / "whole")
-                if options.speed
-                else runs.long_recording(clips, options.minutes, folder)
-            )
+        stores = Stores(options.stores or folder / "stores")
+        if options.speed:
+            result = speed(clips, options.speed, folder)
+            print_table(("CPU time", "Decoding alone", "The other", "This one", "Times less"), result)
+        elif options.minutes:
+            result = runs.long_recording(clips, options.minutes, folder)
             print_table(("Measure", "Result"), result.items())
+        elif options.fit:
+            clips = [clip for clip in clips if not clip.is_dashcam and not clip.is_set_aside]
+            clips = _with_copies(clips, ("calm", "crashes", "other"), stores.root / "copies")
+            result = fit(clips, _watched(clips, stores))
         else:
-            by_captions = runs.by_captions(clips, options.captions, folder / "captions") if options.captions else {}
-            result = accuracy(clips, Stores(options.stores or folder / "stores"), by_captions)
+            clips = _with_copies(clips, ("calm",), stores.root / "copies")
+            result = accuracy(clips, _watched(clips, stores))
     print(json.dumps(result))
 
 

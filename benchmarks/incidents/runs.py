@@ -1,5 +1,6 @@
-"""Whole runs of `ror report`, from empty stores: its speed, an hour of video, and the caption method."""
+"""Whole runs of `ror report`, from empty stores: a short clip, or an hour of video."""
 
+import os
 import subprocess
 import sys
 import time
@@ -14,12 +15,10 @@ import numpy as np
 import psutil
 
 from benchmarks.incidents.clips import Clip
-from benchmarks.incidents.table import Outcome, shown
-from ror_assets.dataset.items import by_video
+from benchmarks.incidents.table import accidents, shown
 from ror_assets.incidents.events.labels import Crash, Labelled
 from ror_assets.incidents.events.records import Event
 from ror_assets.incidents.events.scores import score_events
-from ror_assets.perception.records import CrashRisk
 from ror_assets.tables import read_records
 from ror_assets.video.frames import stream_images
 
@@ -33,16 +32,16 @@ class Run:
     cpu_seconds: float
     memory_gib: list[float]
     """Once a second."""
-    events: list[Event]
-    risks: dict[str, float]
 
 
-def report(videos: Sequence[Path], out: Path, settings: str = "") -> Run:
+def report(videos: Sequence[Path], out: Path, tree: Path = Path(__file__).parents[2]) -> Run:
     out.mkdir(parents=True)
-    (out / "ror.yaml").write_text(f"recipe: cpu\n{settings}")
+    (out / "ror.yaml").write_text("recipe: cpu\n")
     started, before, memory = time.perf_counter(), psutil.Process().cpu_times(), []
     command = [sys.executable, "-m", "ror_assets", "report", *map(str, videos), "--out", str(out)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen(
+        command, stdout=subprocess.DEVNULL, cwd=tree, env=os.environ | {"PYTHONPATH": str(tree)}
+    ) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
@@ -55,45 +54,22 @@ def report(videos: Sequence[Path], out: Path, settings: str = "") -> Run:
         time.perf_counter() - started,
         after.children_user + after.children_system - before.children_user - before.children_system,
         memory,
-        read_records(out / "tables" / "incident_events.parquet", Event),
-        {row.video_id: row.risk for row in read_records(out / "tables" / "crash_risk.parquet", CrashRisk)},
     )
-
-
-def by_captions(clips: Sequence[Clip], pairs: int, out: Path) -> dict[str, Outcome]:
-    """On one crash and one calm window from each of the first scenes."""
-    windows = {(clip.scene, bool(clip.label.crashes)): clip for clip in clips if clip.part == "pairs"}
-    sample = [windows[key] for key in sorted(windows)[: 2 * pairs]]
-    run = report([clip.video.path for clip in sample], out, "incidents:\n  method: captions\n")
-    print(
-        f"The caption method took {run.cpu_seconds / sum(clip.video.duration for clip in sample):.0f} CPU s a second."
-    )
-    events, stems = by_video(run.events), {clip.label.video: clip.video.path.stem for clip in sample}
-    return {name: Outcome.of(events.get(stem, []), run.risks.get(stem, 0)) for name, stem in stems.items()}
-
-
-def speed(clips: Sequence[Clip], out: Path) -> dict[str, str]:
-    whole = [clip.video for clip in clips if clip.part == "whole"]
-    run = report([whole[0].path.parent], out)
-    return {
-        "video": f"{sum(video.duration for video in whole):.0f} s",
-        "time, start-up included": f"{run.seconds:.0f} s ({run.cpu_seconds:.0f} CPU s)",
-        "peak memory": f"{max(run.memory_gib):.1f} GiB",
-    }
 
 
 def long_recording(clips: Sequence[Clip], minutes: float, folder: Path) -> dict[str, str]:
     path, out = folder / "recording.mp4", folder / "recording"
     label = _splice(clips, minutes * 60, path)
     run = report([path], out)
-    result = score_events([label], {label.video: Outcome.of(run.events, 0).accidents})
+    events = read_records(out / "tables" / "incident_events.parquet", Event)
+    result = score_events([label], {label.video: accidents(events)})
     stored = sum(file.stat().st_size for file in (out / "stores").rglob("*") if file.is_file())
     quarters = ", ".join(f"{max(part):.1f}" for part in np.array_split(run.memory_gib, 4))
     return {
         "crashes found": shown(result.found),
         "with the contact within 1 s": shown(result.found_within_1_s),
         "other accidents": str(result.extra_accidents),
-        "hazards": str(sum(event.kind == "hazard" for event in run.events)),
+        "hazards": str(sum(event.kind == "hazard" for event in events)),
         "time": f"{run.seconds / 60:.1f} min ({run.cpu_seconds / 60:.1f} CPU min)",
         "peak memory in each quarter": f"{quarters} GiB",
         "stores; the video": f"{stored / 1024**2:.0f} MiB; {path.stat().st_size / 1024**2:.0f} MiB",
@@ -102,8 +78,9 @@ def long_recording(clips: Sequence[Clip], minutes: float, folder: Path) -> dict[
 
 def _splice(clips: Sequence[Clip], seconds: float, path: Path) -> Labelled:
     """The calm fixed cameras in a loop, with a crash from each of ten other cameras at even distances."""
-    calm = cycle(clip for clip in clips if clip.part == "calm" and not clip.is_dashcam)
-    waiting = list({clip.scene: clip for clip in clips if clip.part == "whole"}.values())[:_SPLICED]
+    fixed = [clip for clip in clips if not clip.is_dashcam]
+    calm = cycle(clip for clip in fixed if clip.part == "calm" and clip.video.width > clip.video.height)
+    waiting = list({clip.scene: clip for clip in fixed if clip.part == "crashes"}.values())[:_SPLICED]
     crashes: list[Crash] = []
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", _RATE, {"preset": "ultrafast", "crf": "23", "g": "60"})

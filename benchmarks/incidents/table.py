@@ -1,102 +1,72 @@
-"""The measures of accuracy, with 95% intervals."""
+"""The measures of accuracy."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
-from scipy.stats import binomtest
 
 from benchmarks.incidents.clips import Clip
+from benchmarks.incidents.variants import AS_IT_IS
 from ror_assets.incidents.events.labels import Crash
+from ror_assets.incidents.events.measured import events_of
 from ror_assets.incidents.events.records import Event
-from ror_assets.incidents.events.scores import EventScores, Share, auc, score_events
-
-NOT_MEASURED = "-"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a method made of one clip."""
-
-    accidents: Sequence[Crash]
-    risk: float
-    pedestrian_hazard: bool = False
-
-    @classmethod
-    def of(cls, events: Sequence[Event], risk: float) -> "Outcome":
-        accidents = [
-            Crash(one.contact, one.x, one.y, frozenset(party.kind for party in one.parties), one.ego, one.confidence)
-            for one in events
-            if one.kind == "accident"
-        ]
-        walkers = any(one.kind == "hazard" and "pedestrian" in {party.kind for party in one.parties} for one in events)
-        return cls(accidents, risk, walkers)
+from ror_assets.incidents.events.scores import EventScores, Share, score_events
+from ror_assets.perception.records import Seen
+from ror_assets.project.settings.incidents import IncidentSettings
 
 
-Outcomes = Mapping[str, Outcome]
+def accidents(events: Sequence[Event]) -> list[Crash]:
+    return [
+        Crash(one.contact, one.x, one.y, _kinds(one), one.ego, one.confidence, one.collision_type)
+        for one in events
+        if one.kind == "accident"
+    ]
 
 
-def fixed_guess(clip: Clip) -> Outcome:
-    """Two cars collide in the middle of every picture, halfway through, and a pedestrian crosses."""
-    return Outcome([Crash(clip.video.duration / 2, 0.5, 0.5, frozenset({"car"}), False)], 1, True)
+def _kinds(event: Event) -> frozenset[str]:
+    return frozenset(party.kind for party in event.parties)
 
 
-def scores(clips: Sequence[Clip], outcomes: Outcomes, *parts: str) -> EventScores:
-    labels = [clip.label for clip in clips if clip.part in parts and clip.label.video in outcomes]
-    found = {name: outcome.accidents for name, outcome in outcomes.items()}
-    return score_events(labels, found, {name: outcome.risk for name, outcome in outcomes.items()})
+def column(clips: Sequence[Clip], seen: Mapping[str, Seen], threshold: float = 0.5) -> dict[str, str]:
+    """`seen` goes by the labels' names. Copies of clips count for false alarms alone."""
+    settings = IncidentSettings(threshold=threshold)
+    events = {clip.label.video: events_of(seen[clip.label.video], clip.video, settings) for clip in clips}
+    found = {name: accidents(its) for name, its in events.items()}
+    originals = [clip for clip in clips if clip.variant == AS_IT_IS]
 
+    def scores(part: str, is_dashcam: bool) -> EventScores:
+        labels = [clip.label for clip in originals if (clip.part, clip.is_dashcam) == (part, is_dashcam)]
+        return score_events(labels, found)
 
-def column(clips: Sequence[Clip], outcomes: Outcomes) -> dict[str, str]:
-    clips = [clip for clip in clips if clip.label.video in outcomes]
-    pairs, whole, dashcam = (scores(clips, outcomes, part) for part in ("pairs", "whole", "dashcam"))
-    calm = scores(clips, outcomes, "calm", "street-qa")
-    fixed = [one for clip in clips if not clip.is_dashcam for one in outcomes[clip.label.video].accidents]
+    def hourly(kind: str, some: Sequence[Clip]) -> str:
+        count = sum(one.kind == kind for clip in some for one in events[clip.label.video])
+        minutes = sum(clip.video.duration for clip in some) / 60
+        return f"{count} in {minutes:.0f} min, or {60 * count / minutes:.1f} an hour" if some else "-"
 
-    def hazards(crossing: bool) -> Share:
-        return Share.among(outcomes[clip.label.video].pedestrian_hazard for clip in clips if clip.crossing is crossing)
+    def crossings(crossing: bool) -> Share:
+        its = (events[clip.label.video] for clip in originals if clip.crossing is crossing)
+        return Share.among(any(one.kind == "hazard" and "pedestrian" in _kinds(one) for one in each) for each in its)
 
-    rate = calm.false_alarms_per_hour
+    fixed, pairs = scores("crashes", False), scores("pairs", False)
+    calm = [clip for clip in clips if clip.part in ("calm", "street-qa")]
+    kinds = ((seen[clip.label.video].camera == "moving") != clip.is_dashcam for clip in originals)
     return {
-        "pairs: AUC": _auc([clip for clip in clips if clip.part == "pairs"], outcomes),
-        "pairs: crashes found": shown(pairs.found),
-        "pairs: calm twins flagged": shown(pairs.calm_clips_flagged),
-        "whole: found": shown(whole.found),
-        "whole: found, contact within 1 s": shown(whole.found_within_1_s),
-        "whole: place within 0.15, of those found": shown(whole.in_place),
-        "whole: bus, lorry, two-wheeler or pedestrian named": shown(whole.parties_named),
-        "whole: reports that name one wrongly": shown(whole.reports_with_wrong_party),
-        "whole: accidents besides the crash": str(whole.extra_accidents) if whole.found.of else NOT_MEASURED,
-        "fixed cameras: ego car involved": shown(Share.among(bool(one.ego) for one in fixed)),
-        "calm and street-qa: accidents": NOT_MEASURED if rate is None else f"{calm.false_alarms} ({rate:.0f} an hour)",
-        "dashcam: crashes found": shown(dashcam.found),
-        "dashcam: drives flagged": shown(dashcam.calm_clips_flagged),
-        "street-qa: crossings reported": shown(hazards(True)),
-        "street-qa: other clips so reported": shown(hazards(False)),
+        "False accidents": hourly("accident", calm),
+        "False hazards on fixed cameras": hourly("hazard", [clip for clip in calm if not clip.is_dashcam]),
+        "Crashes on fixed cameras: found": shown(fixed.found),
+        "found within 1 s": shown(fixed.found_within_1_s),
+        "placed within 0.15 of the frame": shown(fixed.in_place),
+        "accidents besides the crash": str(fixed.extra_accidents),
+        "reports with a wrong kind of party": shown(fixed.reports_with_wrong_party),
+        "buses, lorries and riders named": shown(fixed.parties_named),
+        "type of collision given": shown(fixed.type_given),
+        "type of collision right": shown(fixed.type_right),
+        "Cuts of 2 to 4 s: crashes found": shown(pairs.found),
+        "calm twins flagged": shown(pairs.calm_clips_flagged),
+        "Dashcams: crashes found": shown(scores("crashes", True).found),
+        "in clips that end at the contact": shown(scores("hard", True).found),
+        "crossings reported": shown(crossings(True)),
+        "other clips so reported": shown(crossings(False)),
+        "Wrong kind of camera": shown(Share.among(kinds)),
     }
 
 
 def shown(share: Share) -> str:
-    """With Wilson's interval, which takes the clips for independent. Those of one junction are not quite."""
-    if not share.of:
-        return NOT_MEASURED
-    low, high = binomtest(share.count, share.of).proportion_ci(method="wilson")
-    return f"{share.count} of {share.of} ({low:.0%} to {high:.0%})"
-
-
-def _auc(clips: Sequence[Clip], outcomes: Outcomes) -> str:
-    """The interval comes from drawing whole scenes."""
-    scenes = defaultdict(list)
-    for clip in clips:
-        scenes[clip.scene].append((bool(clip.label.crashes), outcomes[clip.label.video].risk))
-
-    def of(names: Sequence[str]) -> float | None:
-        rows = [row for name in names for row in scenes[name]]
-        return auc([risk for crash, risk in rows if crash], [risk for crash, risk in rows if not crash])
-
-    if not scenes:
-        return NOT_MEASURED
-    draws = np.random.default_rng(0).choice(list(scenes), (500, len(scenes)))
-    low, high = np.percentile([of(draw) for draw in draws], [2.5, 97.5])
-    return f"{of(list(scenes)):.3f} ({low:.2f} to {high:.2f})"
+    return f"{share.count} of {share.of}" if share.of else "-"

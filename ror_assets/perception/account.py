@@ -90,7 +90,7 @@ def details(occurrence: Occurrence) -> Iterator[Detail]:
 
 def _the(party: Party, parties: Sequence[Party]) -> str | None:
     """The fewest words that tell it from the others, if any do."""
-    alike = [other for other in parties if named(other) == named(party)]
+    alike = [other for other in parties if other.kind == party.kind and party.colour in (None, other.colour)]
     if len(alike) == 1:
         return f"the {_look(party)}"
     is_told_by_side = party.origin and sum(other.origin == party.origin for other in alike) == 1

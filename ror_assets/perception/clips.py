@@ -14,14 +14,13 @@ from ror_assets.errors import RorError
 from ror_assets.files import digest, write_bytes
 from ror_assets.perception.account import is_accident
 from ror_assets.perception.camera import CameraSetup
-from ror_assets.perception.journal import Cut
+from ror_assets.perception.journal import Cut, Detail
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.records import (
     FEWEST_FRAMES,
     Camera,
     Condition,
     Frame,
-    Glimpse,
     Manoeuvre,
     Moment,
     Occurrence,
@@ -155,7 +154,7 @@ class ClipWatcher:
             found += [replace(one, stream=stream.stream) for one in events + watcher.finish()]
             parts += watcher.parts
             advance((end - done) / len(files[0][0]))
-        slow = any(video.frame_count < _RATE_SLACK * FEWEST_FRAMES * video.duration for video, _ in pieces)
+        slow = all(video.frame_count < _RATE_SLACK * FEWEST_FRAMES * video.duration for video, _ in pieces)
         seen = replace(_seen(parts, end), occurrences=_once(found), too_few_frames=slow)
         return _Watched(seen, tuple(view.dumps() for view in memory.views if before.get(view) != view.seconds))
 
@@ -218,7 +217,7 @@ def _seen(parts: Sequence[Part], duration: float) -> Seen:
         tracks=tuple(tracks),
         moments=tuple(sorted(moments, key=lambda one: one.time)),
         occurrences=(),
-        glimpses=tuple(sorted((one for part in parts for one in part.journal.of(Glimpse)), key=lambda one: one.time)),
+        blank=not any(part.journal.of(Detail) for part in parts),
     )
 
 

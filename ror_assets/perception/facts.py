@@ -146,7 +146,7 @@ def _denials(seen: Seen, events: Sequence[Occurrence]) -> Iterator[Fact]:
         """`closest` is the time and place that came nearest to it."""
         return _fact(seen, topic, NONE, 0, seen.duration, min(1 - confidence, _SUREST_DENIAL[topic]), **closest)
 
-    if not seen.too_few_frames and not any(map(is_accident, events)):
+    if not (seen.too_few_frames or seen.blank) and not any(map(is_accident, events)):
         best = max(seen.moments, key=lambda one: one.risk, default=None)
         yield denied("collision", best.risk, at=best.time, x=best.x, y=best.y) if best else denied("collision", 0)
     if seen.camera == "moving" and all(one.situation != _CROSSES for one in events):

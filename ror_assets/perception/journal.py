@@ -11,6 +11,11 @@ class Cut:
     time: float
 
 
+@dataclass(frozen=True)
+class Detail:
+    """The picture shows something that can be followed."""
+
+
 @dataclass
 class Journal:
     keeps: bool = True

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ror_assets.perception.account import is_accident, leads_into
-from ror_assets.perception.journal import Cut, Journal
+from ror_assets.perception.journal import Cut, Detail, Journal
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.pictures import Image, Vectors
-from ror_assets.perception.records import Condition, Glimpse, Occurrence
+from ror_assets.perception.records import Condition, Occurrence
 from ror_assets.perception.rules import rules
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Rule
 from ror_assets.perception.scene.conditions import GLIMPSE_SIZE, read_conditions
@@ -90,15 +90,19 @@ class PartWatcher:
         self._kind.see(vector, self._eyes)
         self._glimpsed, self._vector = time, vector
         self._conditions = tuple(read_conditions(vector, time, self._eyes))
-        self._journal.note(Glimpse(time, tuple(vector.astype(float).round(4).tolist())), *self._conditions)
+        self._journal.note(*self._conditions)
 
     def _check(self, scene: Scene) -> Iterator[Occurrence]:
         sure = self._kind.chance(scene.camera)
         self._journal.note(Condition("camera", scene.camera, self._checked, scene.time, sure))
         self._checked = scene.time
+        if any(len(step.ids) for step in scene.trails.steps):
+            self._journal.note(Detail())
         scene.glimpse, scene.is_in_a_car = self._vector, scene.camera == "moving" and sure >= WATCHING.in_a_car
         scene.settle()
         found = [one for rule in self._rules for one in rule.check(scene) if one.confidence >= LEAST_CONFIDENCE]
+        if scene.camera == "moving":
+            found = _once(found, scene.raised)
         scene.raised += found
         accidents = [one for one in scene.raised if is_accident(one) and one.confidence >= WATCHING.likely]
         for one in found:
@@ -112,3 +116,13 @@ class PartWatcher:
             *(replace(one, start=occurrence.start, end=occurrence.end) for one in self._conditions),
             *(Condition("ego", one.name, one.start, one.end, 1.0) for one in stops),
         )
+
+
+def _once(found: list[Occurrence], raised: list[Occurrence]) -> list[Occurrence]:
+    """A dashcam may both see and feel one blow."""
+    kept: list[Occurrence] = []
+    for one in sorted(found, key=lambda one: -one.confidence):
+        likely = (other for other in raised + kept if is_accident(other) and other.confidence >= WATCHING.likely)
+        if not (is_accident(one) and any(abs(other.at - one.at) <= WATCHING.same_seconds for other in likely)):
+            kept.append(one)
+    return kept

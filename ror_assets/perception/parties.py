@@ -5,17 +5,18 @@ Times are seconds from the contact, and paces are a road user's own sizes a seco
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ror_assets.perception.networks.protocols import LIKELY
+from ror_assets.perception.networks.protocols import LIKELY, SURE
 from ror_assets.perception.pictures import cropped, square_around
 from ror_assets.perception.records import Box, CollisionType, Occurrence, Party, Spot
-from ror_assets.perception.scene.appearance import party_of
+from ror_assets.perception.scene.appearance import party_of, vehicle
 from ror_assets.perception.scene.bodies import Body, between, bodies_in, stirs
+from ror_assets.perception.scene.changes import CHANGES
 from ror_assets.perception.scene.tracks import VEHICLES, overlap
 
 if TYPE_CHECKING:
@@ -25,30 +26,41 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Thresholds:
     looks: tuple[float, ...] = (-0.25, -0.6)
+    late_looks: tuple[float, ...] = (0.4,)
+    """For one that is not yet in the picture before."""
+    still_there: tuple[float, float] = (1.4, 0.25)
+    """A person who then overlaps their earlier box by so much was not hit."""
     size: int = 384
     zoom: float = 1.7
     least_crop: float = 0.5
     followed: tuple[float, float] = (-2.0, 4.0)
-    before: tuple[float, float] = (-0.6, -0.1)
+    before: tuple[float, float] = (-0.65, -0.15)
     earlier: tuple[float, float] = (-1.9, -1.2)
     after: tuple[float, float] = (0.1, 0.7)
     touches: tuple[float, ...] = (-0.2, 0.0, 0.2)
     at_the_spot: float = 0.6
     touching: float = 0.2
-    clear: float = 0.8
+    clear: float = 0.6
     """Gaps, in a road user's own sizes."""
+    own_reach: float = 1.5
+    quiet_reach: float = 3.0
+    quiet: float = 0.04
+    """Around one that crashes alone, less than this share of so many times its box stirs, but for its own place."""
     twins: float = 0.5
     moving: float = 0.3
+    creeping: float = 0.18
     riding: float = 4
     closing: float = 0.4
+    together: float = 0.35
+    """Two whose velocities differ by less than this share only follow each other, or are one."""
     shoved: float = 0.25
     knocked: float = 0.3
     """The share of its speed by which a party's velocity changes."""
     foreshortening: float = 1.8
     """A camera on a pole sees distances down the picture shortened about so much."""
-    alike: float = 25
-    across: tuple[float, float] = (45, 135)
-    opposed: float = 155
+    alike: float = 15
+    across: tuple[float, float] = (30, 140)
+    opposed: float = 150
     straight: float = 12
     turning: float = 35
     """Degrees."""
@@ -70,6 +82,10 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
     crop = square_around(spot.x, spot.y, max(PARTIES.least_crop, PARTIES.zoom * side), scene.aspect)
     bodies = bodies_in(scene, crop, PARTIES.size, _from(at, PARTIES.looks), *_from(at, PARTIES.followed))
     took_part = _took_part(scene, bodies, at, spot, two_meet)
+    if not took_part:
+        return replace(collision, parties=_latecomer(scene, crop, at, spot))
+    if len(took_part) == 2 and _walks_on(scene, took_part[1], crop, at):
+        del took_part[1]
     named = [(body, party) for body in took_part if (party := described(scene, body, at))]
     scene.journal.note(*(body.track() for body, _ in named))
     parties = tuple(
@@ -80,7 +96,7 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
         touching = between(*(body.box(at) for body in took_part))
         spot = Spot(round((spot.x + touching.x) / 2, 3), round((spot.y + touching.y) / 2, 3))
         kind = None if any(party.kind in ("pedestrian", "animal") for party in parties) else _type(*took_part, at=at)
-    elif len(named) == len(took_part) == 1 and not two_meet and _is_alone(took_part[0], bodies, at):
+    elif len(named) == len(took_part) == 1 and not two_meet and _is_alone(scene, took_part[0], bodies, at):
         kind = "single"
     resting = (
         body.box(at + PARTIES.followed[1])
@@ -119,7 +135,8 @@ def _took_part(scene: "Scene", bodies: Sequence[Body], at: float, spot: Spot, tw
 
     def remoteness(body: Body) -> float:
         centre = math.dist(body.place(at), (spot.x * scene.aspect, spot.y))
-        return body.gap(point, at) + centre / 5 + (1 - body.detection.score) * body.size / 2
+        doubt = 1 - sum(one.score for _, one in body.detections) / len(PARTIES.looks)
+        return body.gap(point, at) + centre / 5 + doubt * body.size / 2
 
     def moves(body: Body) -> bool:
         if body.detection.kind == "pedestrian":
@@ -133,12 +150,35 @@ def _took_part(scene: "Scene", bodies: Sequence[Body], at: float, spot: Spot, tw
     return [first, *sorted(others, key=remoteness)[:1]]
 
 
+def _latecomer(scene: "Scene", crop: Box, at: float, spot: Spot) -> tuple[Party, ...]:
+    """The one vehicle that moves at the spot just afterwards."""
+    point, (time,) = Box(spot.x, spot.y, spot.x, spot.y), _from(at, PARTIES.late_looks)
+    there = [
+        one
+        for one in bodies_in(scene, crop, PARTIES.size, (time,), at, time + 1)
+        if one.detection.kind in VEHICLES and one.detection.score >= LIKELY
+        if one.gap(point, time) <= PARTIES.at_the_spot * one.size and stirs(scene, one.box(time), time)
+    ]
+    return (vehicle(scene, *there[0].detections[0]),) if len(there) == 1 else ()
+
+
+def _walks_on(scene: "Scene", body: Body, crop: Box, at: float) -> bool:
+    """A vehicle that passes in front of someone seems to carry them off, but they are there again afterwards."""
+    later, least = PARTIES.still_there
+    if body.detection.kind != "pedestrian":
+        return False
+    people = (one for one in scene.detect(at + later, crop, PARTIES.size) if one.kind == "pedestrian")
+    return scene.time < at + later or any(overlap(one.box, body.detection.box) > least for one in people)
+
+
 def _gap(one: Body, other: Body, at: float) -> float:
     return min(one.gap(other.box(time), time) for time in _from(at, PARTIES.touches)) / max(one.size, other.size)
 
 
 def _are_twins(one: Body, other: Body) -> bool:
     """Two boxes of one road user, such as a lorry and its cab, or a car and its driver."""
+    if not one.is_seen_with(other):
+        return True
     time, found = other.detections[0]
     box = one.box(time)
     inside = box.shared_area(found.box) / max(min(box.area, found.box.area), 1e-9)
@@ -149,7 +189,14 @@ def _meet(first: Body, other: Body, at: float, two_meet: bool) -> bool:
     """They close in and touch, and the other shows it: being near in the picture is not enough."""
     if _gap(first, other, at) > PARTIES.touching or _are_twins(first, other):
         return False
+    # Someone on foot is too small and slow to show as a second thing that runs in.
+    walks = other.detection.kind == "pedestrian" and other.pace(*_from(at, PARTIES.before)) <= PARTIES.riding
+    if walks and (two_meet or other.detection.score < SURE or len(other.detections) < len(PARTIES.looks)):
+        return False
     before, after = _from(at, PARTIES.before), _from(at, PARTIES.after)
+    speeds = [math.hypot(*body.velocity(*before)) for body in (first, other)]
+    if math.dist(first.velocity(*before), other.velocity(*before)) < PARTIES.together * max(speeds):
+        return False
     apart = other.place(before[0]) - first.place(before[0])
     closing = (first.velocity(*before) - other.velocity(*before)) @ apart / (math.hypot(*apart) + 1e-9)
     change = math.hypot(*(other.velocity(*after) - other.velocity(*before))) / other.size
@@ -159,10 +206,24 @@ def _meet(first: Body, other: Body, at: float, two_meet: bool) -> bool:
     return bool((closes_in and is_knocked) or (two_meet and is_moving and (closes_in or is_knocked)))
 
 
-def _is_alone(body: Body, bodies: Sequence[Body], at: float) -> bool:
+def _is_alone(scene: "Scene", body: Body, bodies: Sequence[Body], at: float) -> bool:
     others = (one for one in bodies if one is not body and one.detection.kind != "pedestrian")
     apart = all(_are_twins(body, one) or _gap(body, one, at) > PARTIES.clear for one in others)
-    return apart and body.detection.kind in (*VEHICLES, "motorcycle")
+    # The detector misses some, so nothing else may have stirred around it either.
+    time = at + PARTIES.before[1]
+    stirring = scene.impacts.changes.stirring(time).copy()
+    # Its wake reaches further back than its points could follow it.
+    right, down = body.velocity(*_from(at, PARTIES.before)) * CHANGES.stirs_within / (scene.aspect, 1)
+    wake = (astuple(body.box(time)) - back * np.array([right, down, right, down]) for back in (0, 0.5, 1, 1.5))
+    for box in (body.box(time - CHANGES.stirs_within), *(Box(*edges) for edges in wake)):
+        cropped(stirring, _grown(box, PARTIES.own_reach))[:] = False
+    is_quiet = cropped(stirring, _grown(body.box(at), PARTIES.quiet_reach)).mean() < PARTIES.quiet
+    return apart and is_quiet and body.detection.kind in (*VEHICLES, "motorcycle")
+
+
+def _grown(box: Box, times: float) -> Box:
+    across, down = times * box.width / 2, times * box.height / 2
+    return Box(box.x - across, box.y - down, box.x + across, box.y + down)
 
 
 def _on_the_road(vector: NDArray) -> NDArray:
@@ -183,12 +244,17 @@ def _type(*two: Body, at: float) -> CollisionType | None:
     course = faster.velocity(*before)
     in_line = abs(_on_the_road(course) @ _on_the_road(slower.place(before[1]) - faster.place(before[1])))
     # Nothing shows which way one that stands is facing.
-    if slower.pace(*before) < PARTIES.moving:
+    if slower.pace(*before) < PARTIES.creeping:
         return None
     angle = _degrees(course, slower.velocity(*before))
     if PARTIES.across[0] <= angle <= PARTIES.across[1]:
         return "side"
     if PARTIES.alike < angle < PARTIES.opposed:
+        return None
+    # Two boxes on one vehicle also go the same way.
+    if angle <= PARTIES.alike and any(len(body.detections) < len(PARTIES.looks) for body in two):
+        return None
+    if overlap(faster.box(before[0]), slower.box(before[0])) > 0:
         return None
     if in_line >= PARTIES.in_line:
         return "rear-end" if angle <= PARTIES.alike else "head-on"

@@ -249,14 +249,6 @@ class Occurrence:
 
 
 @dataclass(frozen=True)
-class Glimpse:
-    """The image-text model's unit vector of a whole frame, by which footage can be searched."""
-
-    time: float
-    vector: tuple[float, ...]
-
-
-@dataclass(frozen=True)
 class Seen:
     """All that was measured in one video."""
 
@@ -272,8 +264,8 @@ class Seen:
     moments: tuple[Moment, ...]
     occurrences: tuple[Occurrence, ...]
     too_few_frames: bool = False
-    """Finding no collision then says nothing."""
-    glimpses: tuple[Glimpse, ...] = ()
+    blank: bool = False
+    """With too few frames, or nothing at all in them, finding no collision says nothing."""
 
 
 @dataclass(frozen=True)

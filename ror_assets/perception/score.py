@@ -16,9 +16,12 @@ class Score:
     """Each cue's usual value, and the log-odds that one more of it adds. One that was not measured counts as usual."""
 
     def risk(self, cues: Iterable[Cue]) -> float:
+        return round(float(expit(self.log_odds(cues))), 4)
+
+    def log_odds(self, cues: Iterable[Cue]) -> float:
         given = {cue.name: cue.value for cue in cues}
         added = (weight * (given.get(name, usual) - usual) for name, (usual, weight) in self.cues.items())
-        return round(float(expit(self.usual + sum(added))), 4)
+        return self.usual + sum(added)
 
 
 def cue_of(cues: Iterable[Cue], name: str) -> float:
@@ -26,16 +29,22 @@ def cue_of(cues: Iterable[Cue], name: str) -> float:
 
 
 STANDING = Score(
-    -5.7,
+    -4.98,
     {
-        "bend": (0.25, 6.8),
-        "closing": (0.4, 0.86),
-        "border": (0, -0.95),
-        "slowing": (0.1, 0.72),
-        "wreck": (0, 0.95),
-        "wreck is new": (0, 0.92),
+        "bend": (0.24, 3.34),
+        "kick": (0.13, 4.18),
+        "spin": (0.15, 1.54),
+        "closing": (0.1, 0.71),
+        "slowing": (0.12, 0.94),
+        "whole": (0.16, -3.34),
+        "crowd": (0.95, -1.94),
+        "size": (0.59, -3.05),
+        "border": (0.0, -2.08),
+        "stands": (-1.64, 0.87),
+        "wreck": (-0.63, 1.0),
+        "wreck is new": (0.0, 1.54),
     },
 )
 """Of a camera that stands still. `python -m benchmarks.incidents --fit` gives it: see docs/perception.md."""
-DRIVING = Score(-1.53, {"touch": (0, 2.36), "wreck ahead": (0, 2.8)})
-"""Of a dashcam on its way. It rests on five crashes."""
+DRIVING = Score(-2.6, {"touch": (0, 2.36), "wreck ahead": (0, 2.8)})
+"""Of a dashcam on its way. It is set by eye, on five crashes and a few jolts of ordinary driving."""

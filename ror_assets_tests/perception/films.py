@@ -26,6 +26,12 @@ def moved(image, right=0.0, down=0.0, zoom=1.0):
     return cv2.warpAffine(image, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
 
 
+def driven(image, seconds):
+    """Every other band of the picture is nearer, and so grows faster."""
+    far, near = (moved(image, zoom=np.exp(rate * seconds)) for rate in (0.12, 0.4))
+    return np.where((np.arange(HEIGHT) // 40 % 2 == 0)[:, None, None], far, near)
+
+
 def with_cars(image, *cars):
     """Each car is a colour and the place of its centre."""
     for number, (colour, (x, y)) in enumerate(cars):

@@ -7,7 +7,7 @@ from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.score import cue_of
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
-from ror_assets_tests.perception.films import crash, film, moved, near_miss, passing, road, shot
+from ror_assets_tests.perception.films import crash, driven, film, moved, near_miss, passing, road, shot
 from ror_assets_tests.perception.scripted_eyes import ScriptedEyes
 
 
@@ -73,7 +73,7 @@ def test_hard_braking_is_a_near_miss_with_something_crossing_ahead(see):
 
 def test_a_dashcam_drives_is_jolted_and_stops(see):
     ground = road()
-    seen = see((5, lambda time: moved(ground, 14 * (time > 1.5), 0, math.exp(0.25 * min(time, 3)))))
+    seen = see((5, lambda time: moved(driven(ground, min(time, 3)), 14 * (time > 1.5))))
     assert seen.camera == "moving"
     assert [moment.time for moment in seen.moments] == [pytest.approx(1.5, abs=0.25)]
     (stop,) = (one for one in seen.manoeuvres if one.name == "stops")
@@ -83,13 +83,18 @@ def test_a_dashcam_drives_is_jolted_and_stops(see):
 @pytest.mark.parametrize("frames", [1, 2, 12])
 def test_a_blank_or_very_short_video_has_no_motion(see, frames):
     seen = see((frames / 15, lambda time: np.zeros((18, 200, 3), np.uint8)))
-    assert (seen.moments, seen.cuts, seen.camera) == ((), (), "fixed")
+    assert (seen.moments, seen.cuts, seen.camera, seen.blank) == ((), (), "fixed", True)
+
+
+def test_a_fixed_camera_that_zooms_is_no_dashcam(see):
+    ground = road()
+    assert see((3, lambda time: moved(ground, zoom=math.exp(0.25 * time)))).camera == "fixed"
 
 
 def test_driving_into_the_dark_is_no_stop(see):
     ground = road()
 
     def picture(time):
-        return (moved(ground, zoom=np.exp(0.4 * time)) * np.clip(2.5 - time, 0, 1)).astype(np.uint8)
+        return (driven(ground, 1.6 * time) * np.clip(2.5 - time, 0, 1)).astype(np.uint8)
 
     assert "brakes hard" not in {one.name for one in see((4.5, picture)).manoeuvres}

@@ -27,7 +27,7 @@ def test_the_demos_collision_and_near_miss_are_found_with_their_parties(events, 
     clips = write_sample(tmp_path, videos=0, test_videos=0, incident_videos=3).incidents
     (collision,), (near_miss,), quiet = (events(clips / f"{number}.mp4") for number in range(3))
     assert collision.kind == "accident"
-    assert {astuple(one) for one in collision.parties} == {("car", "blue", "left"), ("car", "red", "top")}
+    assert {astuple(one)[:3] for one in collision.parties} == {("car", "blue", "left"), ("car", "red", "top")}
     assert near_miss.text == "A green lorry from the left brakes hard and narrowly misses a yellow car from the bottom."
     assert quiet == []
 

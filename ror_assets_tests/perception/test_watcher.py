@@ -32,7 +32,8 @@ def test_nothing_is_looked_at_twice_and_damaged_stores_are_made_again(watch, tmp
 
 
 def test_calm_traffic_costs_one_look_at_the_scene(watch, tmp_path):
-    (seen,), asked = watch(film(tmp_path / "a.mp4", shot(passing), rate=10))
+    through = shot(lambda time, ground: with_cars(ground, (RED, (110 * time - 30, 120))))
+    (seen,), asked = watch(film(tmp_path / "a.mp4", through, rate=10))
     assert (seen.occurrences, asked) == ((), 1)
 
 

@@ -116,6 +116,9 @@ def report_of(seen: Seen, video: Video, events: Sequence[Event]) -> IncidentRepo
     if not events and seen.too_few_frames:
         why = f"{video.path} has under {FEWEST_FRAMES} frames a second, too few to show a collision. Use a faster copy."
         return IncidentReport(video.video_id, None, 0, failure=why)
+    if not events and seen.blank:
+        why = f"{video.path} shows nothing but a blank picture. Check that its camera works and is not covered."
+        return IncidentReport(video.video_id, None, 0, failure=why)
     if not events:
         stands = any(one.name == "stops" and one.start <= 0 for one in seen.manoeuvres)
         scene = scene_text(seen.camera, setting(seen.conditions, 0) | ({"ego": "stops"} if stands else {}))

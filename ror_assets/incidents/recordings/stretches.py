@@ -178,7 +178,6 @@ def _part(seen: Seen, origin: float, piece: Piece) -> Seen:
         manoeuvres=during(seen.manoeuvres),
         tracks=tuple(track for track in tracks if track.detections),
         moments=during([one for one in seen.moments if one.time + origin >= piece.owns_from]),
-        glimpses=during(seen.glimpses),
     )
     return _named(part, video.video_id)
 

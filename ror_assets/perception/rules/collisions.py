@@ -43,31 +43,40 @@ _WRECK = "wreck"
 @dataclass(frozen=True)
 class Thresholds:
     score: Score = STANDING
-    plain_wreck: tuple[float, float] = (2.2, 1.2)
+    plain_wreck: tuple[float, float] = (2.5, 1.5)
     """What a wreck's looks usually give, and how much of that is new."""
-    worth_a_look: float = 0.4
+    worth_a_look: float = 0.6
     worth_more_looks: float = 0.15
     worth_naming: float = 0.25
+    likely: float = 0.5
     sure: float = 0.8
     """Risks. A sure crash spares the looks at what follows it."""
-    looks: tuple[float, float, float] = (1.2, 0.3, -1.2)
+    looks: tuple[tuple[float, float], ...] = ((0.9, 1.6), (1.2, 1), (0.3, 1))
+    look_before: tuple[float, float] = (-1.2, 1)
+    """Each is its time from the impact, and its side in sizes of the thing. One look varies with the encoding."""
+    calm_look: float = 0.5
     usual_after: int = 5
     """So many looks at a place show how it usually looks."""
     waits: float = 2.0
     one_crash: float = 4.0
     same_crash: float = 0.45
+    same_place: float = 0.35
     wreck_stays: float = 15.0
     same_wreck: float = 0.25
     is_new: float = 0.3
     plain_meeting: float = 2.5
-    first_blow: float = 1.5
-    first_blow_risk: float = 0.25
+    first_blow: tuple[float, float] = (-2.5, 1.5)
+    """When it may lie, from a crash's first likely moment."""
+    later_costs: float = 0.85
+    further_costs: float = 0.5
+    """Log-odds, for a second and for the frame's side."""
     wrecked: float = 2.0
     look_back: tuple[float, float] = (0.4, 5.0)
     """The step, and the limit."""
     lead_in: float = 1.0
     lead_out: float = 1.5
-    stop_margin: float = 0.4
+    creeping: float = 7
+    """The speed of a dashcam's scenery, in pixels of the scaled frame a second."""
     parties: object = PARTIES
 
 
@@ -100,14 +109,18 @@ class Collisions:
     def __init__(self) -> None:
         self._open: list[_Scored] = []
         self._told: list[_Scored] = []
+        self._lately: list[_Scored] = []
 
     def check(self, scene: "Scene") -> Iterator[Occurrence]:
         self._told = [one for one in self._told if scene.time - one.time < 2 * LIMITS.wreck_stays]
+        self._lately = [one for one in self._lately if scene.time - one.time < LIMITS.wreck_stays]
         impacts = [
-            measured(scene.trails, scene.impacts, peak) for peak in scene.impacts.ripe if _stands(scene, peak.time)
+            measured(scene.trails, scene.impacts.changes, peak)
+            for peak in scene.impacts.ripe
+            if _stands(scene, peak.time)
         ]
         for impact in sorted(impacts, key=lambda one: -LIMITS.score.risk(one.cues)):
-            one = self._scored(scene, impact)
+            self._lately.append(one := self._scored(scene, impact))
             scene.journal.note(Moment("", one.time, impact.spot.x, impact.spot.y, scene.camera, one.cues, one.risk))
             if one.risk >= LEAST_CONFIDENCE and not any(_follows(scene, one, told) for told in self._told):
                 self._open.append(one)
@@ -121,17 +134,17 @@ class Collisions:
                 self._open += crash
             elif not any(_follows(scene, surest, told) for told in self._told):
                 self._told.append(surest)
-                yield _collision(scene, crash)
+                yield _collision(scene, crash, _first_blow(scene, crash, self._lately))
 
     def _scored(self, scene: "Scene", impact: Impact) -> _Scored:
-        """With what the place looks like afterwards. Only if that is like a wreck is it looked at twice more."""
+        """With what the place looks like afterwards. Only if that is like a wreck is it looked at again."""
 
         def scored(wrecked: float, new: float) -> _Scored:
             return _Scored(impact, (*impact.cues, Cue(_WRECK, round(wrecked, 3)), Cue("wreck is new", round(new, 3))))
 
-        def look(after: float) -> float:
+        def look(after: float, zoom: float) -> float:
             spot = (impact.spot, *impact.path[: max(0, round(after / PATH_STEP))])[-1]
-            return wreck(scene, impact.time + after, spot, impact.side)
+            return wreck(scene, impact.time + after, spot, zoom * impact.side)
 
         unseen = _Scored(impact, impact.cues)
         sure = (one for one in self._open + self._told if one.risk >= LIMITS.sure and one.time < impact.time)
@@ -141,22 +154,21 @@ class Collisions:
             return unseen
         # A place that looks like a wreck every day must look more so now.
         count, usual = scene.memory.usual(_WRECK, impact.spot.x, impact.spot.y)
-        usual = max(usual, 0) if count >= LIMITS.usual_after else 0
-        late = look(LIMITS.looks[0])
+        usual = max(usual - LIMITS.calm_look, 0) if count >= LIMITS.usual_after else 0
+        late = look(*LIMITS.looks[0])
         found = scored(late - usual, 0)
         if scored(late - usual, LIMITS.plain_wreck[1]).risk >= LIMITS.worth_more_looks:
-            wrecked = (late + look(LIMITS.looks[1])) / 2
+            wrecked = (late + sum(look(*one) for one in LIMITS.looks[1:])) / len(LIMITS.looks)
             # Below 0 a place looks calm. That an empty road looks calmer than a car does is no news.
-            found = scored(wrecked - usual, max(wrecked, 0) - max(look(LIMITS.looks[2]), 0))
+            found = scored(wrecked - usual, max(wrecked, 0) - max(look(*LIMITS.look_before), 0))
         if found.risk < LIMITS.sure and all(told.risk < LIMITS.sure for told in self._told):
             scene.memory.note(_WRECK, impact.spot.x, impact.spot.y, late)
         return found
 
 
 def _stands(scene: "Scene", time: float) -> bool:
-    stops = (one for one in scene.manoeuvres if one.name == "stops")
-    margin = LIMITS.stop_margin
-    return scene.camera == "fixed" or any(one.start + margin <= time <= one.end - margin for one in stops)
+    """A dashcam that waits or creeps sees others collide as a fixed camera does."""
+    return scene.camera == "fixed" or scene.ride.speed_at(time) < LIMITS.creeping
 
 
 def _apart(scene: "Scene", one: _Scored, other: _Scored) -> float:
@@ -176,24 +188,35 @@ def _follows(scene: "Scene", one: _Scored, told: _Scored) -> bool:
     """For a while a wreck makes all that passes it look like a crash. In a second crash two things meet, or its place
     is another, and its wreck is new.
     """
-    if told.risk < min(one.risk, 0.5) or one.time - told.time > LIMITS.wreck_stays:
+    if told.risk < min(one.risk, LIMITS.likely) or one.time - told.time > LIMITS.wreck_stays:
         return False
     if _one_crash(scene, one, told):
         return True
+    if one.two_meet and _apart(scene, one, told) > LIMITS.same_crash:
+        return False
     is_elsewhere = _apart(scene, one, told) > LIMITS.same_wreck
     return not (
         cue_of(one.cues, "wreck is new") > LIMITS.is_new and (is_elsewhere or one.two_meet or one.risk >= LIMITS.sure)
     )
 
 
-def _collision(scene: "Scene", crash: list[_Scored]) -> Occurrence:
-    """The surest moment is the contact if two things meet in it. If not, it may be the spin after an earlier blow."""
-    surest = crash[0]
-    earlier = (
-        one for one in crash if 0 <= surest.time - one.time <= LIMITS.first_blow and one.risk >= LIMITS.first_blow_risk
-    )
-    first = surest if surest.two_meet else min(earlier, key=lambda one: one.time, default=surest)
-    at = _contact(scene, first)
+def _first_blow(scene: "Scene", crash: list[_Scored], lately: list[_Scored]) -> _Scored:
+    """By motion alone: a look sees the same wreck from a second before the blow until after the last spin."""
+    first = min((one for one in crash if one.risk >= LIMITS.likely), key=lambda one: one.time, default=crash[0])
+
+    def likelihood(one: _Scored) -> float:
+        costs = LIMITS.later_costs * one.time + LIMITS.further_costs * _apart(scene, one, first)
+        return LIMITS.score.log_odds(one.impact.cues) - costs
+
+    start, end = (first.time + time for time in LIMITS.first_blow)
+    there = (one for one in lately if start < one.time < end and _apart(scene, one, first) < LIMITS.same_place)
+    # A look that followed it and saw no wreck rules a moment out.
+    there = (one for one in there if one.time >= first.time or one.cues == one.impact.cues or one.risk >= LIMITS.likely)
+    return max(there, key=likelihood, default=first)
+
+
+def _collision(scene: "Scene", crash: list[_Scored], first: _Scored) -> Occurrence:
+    surest, at = crash[0], _contact(scene, first)
     start, end = (
         max(scene.start, at - LIMITS.lead_in),
         min(scene.time, max(one.time for one in crash) + LIMITS.lead_out),

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ror_assets.perception.networks.protocols import SURE
-from ror_assets.perception.records import Cue, Detection, Moment, Occurrence, Spot, Track
+from ror_assets.perception.records import Cue, Detection, Moment, Occurrence, Sighting, Spot, Track
 from ror_assets.perception.rules.collisions import UNTOLD
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
 from ror_assets.perception.scene.appearance import party_of
@@ -47,6 +47,7 @@ class Thresholds:
     crop: float = 0.55
     looks: tuple[float, float] = (-1, 0.5)
     usual_jolt: float = 15
+    plain_touch: float = 1.5
     widths: tuple[float, float] = (0.22, 0.78)
     """Wider, or lower than `bonnet`, a box is the car's own bonnet."""
     bonnet: float = 0.6
@@ -118,10 +119,13 @@ def _loomings(track: Track) -> Iterator[_Sign]:
         and now.box.top < LIMITS.bonnet
     ]
     if near:
-        then, now = max(near, key=lambda pair: pair[1].box.width)
-        fast = now.box.width >= then.box.width * LIMITS.looming ** (now.time - then.time)
-        touch = fast * max(0, now.box.width - LIMITS.touching_width) / LIMITS.width_spread
+        touch, _, now = max(((_touch(then, now), now.box.width, now) for then, now in near), key=lambda one: one[:2])
         yield _Sign(now.time, Spot(round(now.box.x, 3), round(now.box.y, 3)), touch)
+
+
+def _touch(then: Sighting, now: Sighting) -> float:
+    fast = now.box.width >= then.box.width * LIMITS.looming ** (now.time - then.time)
+    return fast * max(0, now.box.width - LIMITS.touching_width) / LIMITS.width_spread
 
 
 def _moment(scene: "Scene", sign: _Sign, signs: list[_Sign]) -> Moment:
@@ -141,7 +145,7 @@ def _collision(scene: "Scene", moment: Moment, tracks: list[Track]) -> Occurrenc
     found = Occurrence(
         UNTOLD.name, round(start, 3), at, round(end, 3), Spot(moment.x, moment.y), moment.risk, cues=moment.cues
     )
-    if cue_of(moment.cues, "touch") <= min(1, cue_of(moment.cues, "wreck ahead")):
+    if cue_of(moment.cues, "touch") <= min(LIMITS.plain_touch, cue_of(moment.cues, "wreck ahead")):
         return found
     # What the car touches is near. A jolt from behind must not blame someone far ahead.
     seen = [(one, track) for track in tracks for one in track.detections if abs(one.time - at) <= LIMITS.together / 2]

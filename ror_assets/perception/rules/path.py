@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import expit
 
 from ror_assets.perception.networks.protocols import LIKELY
-from ror_assets.perception.records import Kind, Occurrence, Party, Sighting, Spot, Track
+from ror_assets.perception.records import Detection, Kind, Occurrence, Party, Sighting, Spot, Track
 from ror_assets.perception.rules.rule import Situation
+from ror_assets.perception.scene.appearance import figure
 
 if TYPE_CHECKING:
     from ror_assets.perception.scene.scene import Scene
@@ -33,6 +34,7 @@ class Thresholds:
     doubt: float = 0.5
     steepness: float = 1.5
     score_steepness: float = 20
+    worth_a_look: float = 0.25
 
 
 LIMITS = Thresholds()
@@ -106,7 +108,17 @@ class InThePath:
     thresholds = LIMITS
 
     def check(self, scene: "Scene") -> Iterator[Occurrence]:
-        return filter(None, (in_the_way(one, scene.aspect) for one in scene.road_users))
+        for track in scene.road_users:
+            if (found := in_the_way(track, scene.aspect)) and not _rides(scene, track, found):
+                yield found
+
+
+def _rides(scene: "Scene", track: Track, found: Occurrence) -> bool:
+    """The detector misses the scooter under a rider who is close by."""
+    if track.kind != "pedestrian" or found.confidence < LIMITS.worth_a_look:
+        return False
+    seen = track.detections[-1]
+    return figure(scene, seen.time, Detection(track.kind, track.score, seen.box), 0) == Party("motorcycle")
 
 
 RULE = InThePath

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from scipy.special import softmax
 
 from ror_assets.perception.pictures import Vectors, square_around
@@ -34,6 +35,8 @@ _SIZE = 176
 _FOR_COLOUR, _FOR_KIND, _FOR_FIGURE = 1.1, 1.5, 1.8
 _DETECTORS_VOTE, _CARS_ARE_COMMON, _CLEAR_LEAD = 0.35, 0.15, 0.25
 _SURE_OF_COLOUR = 0.5
+_SAMPLED, _COLOURLESS, _DARK = 4, 12, 45
+"""Every so many pixels, and levels of colour."""
 _RUNNING = 2.5
 """A person's own heights a second. Faster, they ride."""
 
@@ -48,8 +51,16 @@ def vehicle(scene: "Scene", time: float, found: Detection) -> Party:
     }
     best, second, _ = sorted(votes, key=lambda kind: -votes[kind])
     kind: PartyKind = best if votes[best] - votes[second] >= _CLEAR_LEAD else "vehicle"
+    if not _shows_colour(scene, time):
+        return Party(kind)
     paint = _chances(scene, time, found.box, _FOR_COLOUR, _PAINTED)
     return Party(kind, _COLOURS[paint.argmax()] if paint.max() > _SURE_OF_COLOUR else None)
+
+
+def _shows_colour(scene: "Scene", time: float) -> bool:
+    """An infrared camera shows none, and in the dark every car is black."""
+    pixels = scene.picture(time)[::_SAMPLED, ::_SAMPLED].reshape(-1, 3)
+    return bool(np.percentile(np.ptp(pixels, axis=1), 99) > _COLOURLESS and np.median(pixels) > _DARK)
 
 
 def figure(scene: "Scene", time: float, found: Detection, pace: float) -> Party | None:

@@ -1,22 +1,27 @@
 """Follows a detected road user backwards and forwards in time, by the points inside its box."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from ror_assets.perception.pictures import cropped
 from ror_assets.perception.records import Box, Course, Detection, Sighting, Spot, Track, Waypoint
 from ror_assets.perception.scene.points import Step
-from ror_assets.perception.scene.tracks import carried, overlap, road_users
+from ror_assets.perception.scene.tracks import VEHICLES, carried, overlap, road_users
 
 if TYPE_CHECKING:
     from ror_assets.perception.scene.scene import Scene
 
 _SAME_BODY = 0.45
+_FASTEST, _SAME_PAINT, _MOST_GROWTH = 8, 55, 1.2
+"""Its own sizes a second, levels of colour, and the logarithm of its area."""
+_MIDDLE = Box(0.2, 0.2, 0.8, 0.8)
 _STIRRED = 0.12
 """The share of its box that changes while something moves."""
 
@@ -33,6 +38,10 @@ class Body:
     def detection(self) -> Detection:
         """The surest."""
         return max((one for _, one in self.detections), key=lambda one: one.score)
+
+    def is_seen_with(self, other: "Body") -> bool:
+        """If no frame shows both, they may be one."""
+        return bool({time for time, _ in self.detections} & {time for time, _ in other.detections})
 
     def box(self, time: float) -> Box:
         return min(self.path, key=lambda one: abs(one[0] - time))[1]
@@ -74,16 +83,47 @@ def bodies_in(scene: "Scene", crop: Box, size: int, times: tuple[float, ...], st
     """The road users that the detector finds at some times, the most telling time first."""
     bodies: list[Body] = []
     for time in dict.fromkeys(map(scene.buffer.time, times)):
-        earlier = list(bodies)
-        for found in road_users(scene.detect(time, crop, size)):
-            same = max(earlier, key=lambda body: overlap(body.box(time), found.box), default=None)
-            if same and overlap(same.box(time), found.box) >= _SAME_BODY:
-                same.detections.append((time, found))
+        found = road_users(scene.detect(time, crop, size))
+        costs = np.array([[_cost(scene, body, time, one) for one in found] for body in bodies])
+        costs = costs.reshape(len(bodies), len(found))
+        rows, columns = linear_sum_assignment(costs)
+        same = {column: bodies[row] for row, column in zip(rows, columns, strict=True) if costs[row, column] < 1}
+        for column, one in enumerate(found):
+            if body := same.get(column):
+                body.detections.append((time, one))
+                body.path = _through(body)
             else:
-                back = _path(found.box, scene.trails.between(start, time + 1e-6)[::-1])
-                path = back[:0:-1] + _path(found.box, scene.trails.between(time, end))
-                bodies.append(Body([(time, found)], path or [(time, found.box)], scene.aspect))
+                back = _path(one.box, scene.trails.between(start, time + 1e-6)[::-1])
+                path = back[:0:-1] + _path(one.box, scene.trails.between(time, end))
+                bodies.append(Body([(time, one)], path or [(time, one.box)], scene.aspect))
     return bodies
+
+
+def _cost(scene: "Scene", body: Body, time: float, found: Detection) -> float:
+    """Below 1, they are one road user: its points lead there, or it is too fast for them and looks the same."""
+    if (shared := overlap(body.box(time), found.box)) >= _SAME_BODY:
+        return (1 - shared) / 2
+    then, known = min(body.detections, key=lambda one: abs(one[0] - time))
+    if (known.kind in VEHICLES) != (found.kind in VEHICLES):
+        return 1
+    apart = math.dist(body.place(time), (found.box.x * scene.aspect, found.box.y)) / body.size
+    paint = math.dist(_paint(scene, then, known.box), _paint(scene, time, found.box))
+    growth = abs(math.log((found.box.area + 1e-9) / (known.box.area + 1e-9)))
+    unlike = max(apart / (_FASTEST * abs(time - then)), paint / _SAME_PAINT, growth / _MOST_GROWTH)
+    return min(1, (1 + unlike) / 2)
+
+
+def _paint(scene: "Scene", time: float, box: Box) -> list[float]:
+    return list(cv2.mean(cropped(scene.picture(time, box), _MIDDLE))[:3])
+
+
+def _through(body: Body) -> list[tuple[float, Box]]:
+    """Its path, bent so that it passes through every detection."""
+    seen = sorted(body.detections, key=lambda one: one[0])
+    errors = np.array([np.subtract(astuple(one.box), astuple(body.box(time))) for time, one in seen])
+    times = [time for time, _ in body.path]
+    shifts = np.array([np.interp(times, [time for time, _ in seen], edge) for edge in errors.T]).T
+    return [(time, Box(*(astuple(box) + shift).tolist())) for (time, box), shift in zip(body.path, shifts, strict=True)]
 
 
 def _path(box: Box, steps: list[Step]) -> list[tuple[float, Box]]:

@@ -11,6 +11,7 @@ from scipy.special import softmax
 from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.pictures import Vectors
 from ror_assets.perception.records import Condition, Topic
+from ror_assets.perception.scene.naming import looks_like_a_motorway
 
 GLIMPSE_SIZE = 224
 
@@ -52,8 +53,10 @@ _TOPICS: dict[Topic, tuple[float, dict[str, _Value]]] = {
 
 
 def read_conditions(view: Vectors, time: float, eyes: Eyes) -> Iterator[Condition]:
-    """From the vector of a whole picture, for that instant."""
+    """From the vector of a whole picture, for that instant. A motorway is none of the places."""
     for topic, (trust, values) in _TOPICS.items():
+        if topic == "place" and looks_like_a_motorway(view, eyes):
+            continue
         leads = [eyes.likeness(view, one.sentences).mean() - one.handicap for one in values.values()]
         chances = softmax(trust * np.array(leads))
         yield Condition(topic, list(values)[chances.argmax()], time, time, round(float(chances.max()), 3))

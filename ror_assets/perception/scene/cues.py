@@ -4,7 +4,6 @@ Distances are pixels of the scaled frame, speeds are pixels a second, and times 
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -13,11 +12,12 @@ from numpy.typing import NDArray
 
 from ror_assets.perception.records import Cue, Impact, Spot
 from ror_assets.perception.scene.changes import CHANGES, Changes, share_around
-from ror_assets.perception.scene.impacts import IMPACTS, Impacts, Peak, bend, movers, nearness
+from ror_assets.perception.scene.impacts import IMPACTS, Peak, bend, movers, nearness
 from ror_assets.perception.scene.points import SIDE
 from ror_assets.perception.scene.trails import Trails, length
 
 PATH_STEP = 0.3
+_AXES = np.array([1, 1j])
 
 
 @dataclass(frozen=True)
@@ -37,49 +37,51 @@ class Thresholds:
     followed_for: float = 2.45
     body: float = 16
     """The reach of a vehicle's points."""
-    torn_within: float = 0.4
     holds_for: float = 1.0
     sides: tuple[float, ...] = (0.26, 0.34, 0.44, 0.56, 0.7)
     fills: float = 0.22
     """A thing's size is the least of these shares of the frame's side, of whose square it fills less than so much."""
-    before: tuple[float, ...] = (-1.5, -2.2, -3, -4, -5, -6)
-    around: tuple[float, ...] = (-2, -1, 0, 1, 2, 3)
-    faint_share: float = 0.02
+    faint_share: float = 0.01
+    reach: float = 0.2
+    """Of a thing's size: how far its own pixels and points lie from its middle."""
     least_aftermath: float = 2.0
-    earlier: tuple[float, float] = (1.2, 11)
-    same_place: float = 40
+    spins_for: int = 4
+    """Steps of its path."""
+    fewest_spinning: float = 3
+    least_spinning_speed: float = 4
 
 
 CUES = Thresholds()
 
 
-def measured(trails: Trails, impacts: Impacts, peak: Peak) -> Impact:
+def measured(trails: Trails, changes: Changes, peak: Peak) -> Impact:
     """A cue that the shot is too short to show is left out."""
     time, place = peak.time, peak.place
     places, before, after = movers(trails, peak.step)
     near = nearness(places - place, IMPACTS.near)
     points = near.sum() + 1e-3
+    support = points / (points + CUES.stray_points)
     speed = max(near @ length(before), near @ length(after)) / points
+    came, went = near @ before / points, near @ after / points
     closing, meeting = _meeting(trails, time, place)
     path, last_speed = _followed(trails, time, place)
     side = _side(trails, time, place)
-    earlier = (one for one in impacts.peaks if one.is_bend and CUES.earlier[0] < time - one.time < CUES.earlier[1])
+    reach, whole_path = side * SIDE * CUES.reach, [place, *path]
     cues = {
-        "bend": near @ bend(before, after) / (points + CUES.stray_points),
-        "no bend": not peak.is_bend,
+        "bend": support * (near @ bend(before, after)) / points,
+        "kick": support * length(went - came) / (max(length(came), length(went)) + IMPACTS.slow),
+        "spin": _spin(trails, time, whole_path, reach),
         "closing": np.log1p(closing) / 2,
         "slowing": 0 if last_speed is None else np.log((speed + CUES.crawl) / (last_speed + CUES.crawl)),
-        "torn": _share_followed(
-            trails, time - PATH_STEP, place - PATH_STEP * near @ before / points, time + CUES.torn_within, False
-        ),
-        "whole": _share_followed(trails, time, place, time + CUES.holds_for, True),
+        "whole": _share_kept(trails, time, place),
+        "crowd": np.log1p(points) / 2,
+        "size": math.sqrt(share_around(changes.stirring(time + CHANGES.stirs_within / 2), [place], reach)),
         # At the border, vehicles are cut and distorted.
         "border": max(0, 1 - min(*place, *(trails.size - place)) / CUES.border),
-        "bent before": np.log1p(
-            3 * sum(one.strength for one in earlier if math.dist(one.place, place) < CUES.same_place)
-        ),
-        **dict(_changes(trails, impacts.changes, time, [place, *path], side * SIDE / 5)),
     }
+    if (left := trails.times[-1] - time) >= CUES.least_aftermath:
+        standing = changes.standing(time, time + min(left, IMPACTS.aftermath))
+        cues["stands"] = math.log(share_around(standing, [*whole_path[::2], whole_path[-1]], reach) + CUES.faint_share)
     return Impact(
         time=time,
         spot=spot_of(trails, place),
@@ -94,30 +96,31 @@ def spot_of(trails: Trails, place: NDArray) -> Spot:
     return Spot(*(round(share, 3) for share in (place / trails.size).clip(0, 1).tolist()))
 
 
-def _changes(
-    trails: Trails, changes: Changes, time: float, path: list[NDArray], reach: float
-) -> Iterator[tuple[str, float]]:
-    def stirring(after: float) -> float:
-        return share_around(changes.stirring(time + after), path[:1], reach)
-
-    now, faint = stirring(CHANGES.stirs_within / 2), CUES.faint_share
-    yield "size", math.sqrt(now)
-    yield "busy", math.sqrt(np.mean([changes.stirring(time + after).mean() for after in CUES.around]))
-    if seen := [after for after in CUES.before if time + after - CHANGES.stirs_within >= trails.times[0]]:
-        yield "busy before", math.log((np.mean(list(map(stirring, seen))) + faint) / (now + faint))
-    if changes.can_tell_after(time, ending=True):
-        yield "changed", math.sqrt(share_around(changes.lasting(time), path[::2], reach))
-    if (left := trails.times[-1] - time) >= CUES.least_aftermath:
-        standing = changes.standing(time, time + min(left, IMPACTS.aftermath))
-        yield "stands", math.log(share_around(standing, [*path[::2], path[-1]], reach) + faint / 2)
-
-
-def _share_followed(trails: Trails, time: float, place: NDArray, until: float, kept: bool) -> float:
-    """Of the moving points at a place, the share that is kept, or lost, by a later time. Crumpling loses them."""
+def _share_kept(trails: Trails, time: float, place: NDArray) -> float:
+    """Of the moving points at a place, the share that is still followed a little later. Crumpling loses them."""
     step = trails.at(time)
     moving = length(trails.velocity(step, time - PATH_STEP, time)) > IMPACTS.moving
     near = nearness(step.places - place, CUES.body) * moving
-    return float(near @ (np.isfinite(trails.places(step, until)[:, 0]) == kept) / (near.sum() + (1 if kept else 3)))
+    return float(near @ np.isfinite(trails.places(step, time + CUES.holds_for)[:, 0]) / (near.sum() + 1))
+
+
+def _spin(trails: Trails, time: float, path: list[NDArray], reach: float) -> float:
+    """How fast the thing turns about itself along its path, as far as its points agree that it does."""
+    turned = 0.0
+    for number in range(CUES.spins_for):
+        step = trails.at(start := time + number * PATH_STEP)
+        velocity = trails.velocity(step, start, start + PATH_STEP)
+        own = length(velocity) > CUES.least_spinning_speed
+        near = nearness(step.places[own] - path[min(number, len(path) - 1)], reach)
+        if near.sum() >= CUES.fewest_spinning:
+            # As complex numbers, a turn and a growth are one factor from places to velocities.
+            places, speeds = (
+                one - near @ one / near.sum() for one in (step.places[own] @ _AXES, velocity[own] @ _AXES)
+            )
+            spread = near @ abs(places) ** 2 + 1e-6
+            factor = near @ (speeds * places.conj()) / spread
+            turned += factor.imag * abs(factor) ** 2 * spread / (near @ abs(speeds) ** 2 + 1e-6)
+    return math.sqrt(abs(turned) / CUES.spins_for)
 
 
 def _side(trails: Trails, time: float, place: NDArray) -> float:

@@ -54,10 +54,6 @@ class Peak:
     def time(self) -> float:
         return self.step.time
 
-    @property
-    def is_bend(self) -> bool:
-        return self.strength > IMPACTS.upheaval_strength
-
 
 class Impacts:
     def __init__(self, trails: Trails) -> None:

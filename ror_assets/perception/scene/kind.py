@@ -36,7 +36,11 @@ class Kind:
     seconds_of_travel: float = 0.8
     travel_weight: float = 4.5
     """So many seconds of travel count for as much as this lead in likeness."""
-    doubt: float = 3.5
+    first_seconds: float = 4
+    driving_off: float = 2.0
+    leak: float = 0.3
+    """After a shot's first seconds, travel must last longer, and each second without it takes this much back."""
+    doubt: float = 3.7
     """The lead that a dashcam must have."""
     trust: float = 1.5
     forgetting: float = 600
@@ -51,7 +55,7 @@ KIND = Kind()
 class KindOfCamera:
     def __init__(self, given: CameraSetting) -> None:
         self._given = given
-        self._travelled = self._travelled_before = self._lead = 0.0
+        self._travelled = self._travelled_before = self._lead = self._age = self._run = 0.0
         self._time: float | None = None
         self._view: Vectors | None = None
         self._is_after_cut = False
@@ -69,14 +73,19 @@ class KindOfCamera:
 
     def add(self, move: Move) -> None:
         gap, self._time = 0 if self._time is None else move.time - self._time, move.time
+        self._age += gap
+        travels = move.parted > KIND.parting * gap and move.still < KIND.still
         kept = max(0, 1 - gap / KIND.forgetting)
         self._travelled_before *= kept
-        self._travelled = self._travelled * kept + gap * (move.parted > KIND.parting * gap and move.still < KIND.still)
+        self._travelled *= kept
+        self._run = min(max(0, self._run + (gap if travels else -KIND.leak * gap)), KIND.driving_off)
+        if travels and (self._age <= KIND.first_seconds or self._run >= KIND.driving_off):
+            self._travelled += gap
 
     def cut(self) -> None:
         """What follows may be another camera's, which its view will show."""
         self._travelled, self._travelled_before = 0, self._travelled + self._travelled_before
-        self._is_after_cut = True
+        self._age, self._is_after_cut = 0, True
 
     def see(self, view: Vectors, eyes: Eyes) -> None:
         lead = float(eyes.likeness(view, _FROM_A_CAR).mean() - eyes.likeness(view, _FROM_ABOVE).mean())

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from ror_assets.perception.networks.eyes import Eyes
 from ror_assets.perception.networks.protocols import SURE
-from ror_assets.perception.pictures import square_around
+from ror_assets.perception.pictures import Vectors, square_around
 from ror_assets.perception.records import Box, Detection, PartyKind
 from ror_assets.perception.scene.followed import overlap
 from ror_assets.perception.scene.points import likeness
@@ -69,7 +70,9 @@ def has_stood(scene: "Scene", box: Box) -> bool:
 
 def is_motorway(scene: "Scene") -> bool:
     """A road on which nobody walks, parks or waits for a light."""
-    if scene.glimpse is None:
-        return False
-    motorway, street = (np.logaddexp.reduce(scene.eyes.likeness(scene.glimpse, one)) for one in (_MOTORWAY, _STREET))
+    return scene.glimpse is not None and looks_like_a_motorway(scene.glimpse, scene.eyes)
+
+
+def looks_like_a_motorway(view: Vectors, eyes: Eyes) -> bool:
+    motorway, street = (np.logaddexp.reduce(eyes.likeness(view, one)) for one in (_MOTORWAY, _STREET))
     return bool(motorway - street >= _CLEAR_LEAD)

@@ -26,6 +26,7 @@ _SHORTEST = 0.5
 _BONNET, _AHEAD = 0.65, 0.25
 """Shares of the frame: the bonnet lies below the first, and the road ahead within the second of the middle."""
 _FEWEST_POINTS = 6
+_PARALLAX, _FELT_AT_THE_SIDES = 0.25, 0.2
 _STREAMING = 0.6
 """The scenery's speed is that of a point which is faster than this share of them."""
 
@@ -42,6 +43,9 @@ class Move(NamedTuple):
     """How far its two sides moved apart, as they do when driving into it."""
     still: float
     """The share of the scenery that stayed where it was."""
+    left: float = 0
+    right: float = 0
+    """How far each side of the picture slid to the right."""
 
 
 def camera_move(last: Step, step: Step) -> Move:
@@ -57,18 +61,26 @@ def camera_move(last: Step, step: Step) -> Move:
     pan = middle(ahead if len(ahead) >= _FEWEST_POINTS else moved[:, 0])
     # A lorry that fills half the picture moves one side alone, and a shaking pole moves both alike.
     sides = moved[x < 1 / 3, 0], moved[x > 2 / 3, 0]
-    left, right = (middle(side) if len(side) >= _FEWEST_POINTS / 2 else 0 for side in sides)
-    parted = right - left if min(abs(left), abs(right)) > gap else 0
+    left, right = (float(middle(side)) if len(side) >= _FEWEST_POINTS / 2 else 0.0 for side in sides)
+    parted = right - left if min(abs(left), abs(right)) > gap and not _is_a_zoom(places, moved) else 0
     streamed = np.sort(length(moved - middle(moved)))[int(_STREAMING * len(moved))]
+    slid = (float(middle(side) if len(side) >= _FEWEST_POINTS / 2 else pan) for side in sides)
     still = np.count_nonzero(length(moved) < gap) / len(moved)
-    return Move(step.time, float(pan), float(streamed), float(parted), still)
+    return Move(step.time, float(pan), float(streamed), float(parted), still, *slid)
+
+
+def _is_a_zoom(places: NDArray, moved: NDArray) -> bool:
+    """A zoom moves each point by its distance from the middle. Driving also moves what is near more than the rest."""
+    at, by = (one - one.mean() for one in (places @ (1, 1j), moved @ (1, 1j)))
+    rest = by - at * np.vdot(at, by) / (np.vdot(at, at) + 1e-9)
+    return bool(middle(abs(rest)) < _PARALLAX * middle(abs(by)))
 
 
 class Ride:
     """The camera's movement through some moves, of which the first only gives the starting time."""
 
     def __init__(self, moves: Sequence[Move]) -> None:
-        times, pans, streamed = np.array(moves)[:, :3].T
+        times, pans, streamed, _, _, lefts, rights = np.array(moves).T
         gaps = np.diff(times, prepend=times[0] - 1)
         # Where glare or darkness hides the scenery, the car is taken to go on as before.
         streamed[0] = np.nan_to_num(streamed[0])
@@ -76,7 +88,9 @@ class Ride:
             streamed[row] = streamed[row - 1] / gaps[row - 1] * gaps[row]
         edges = np.arange(np.ceil(times[0] * RATE), times[-1] * RATE + 1e-6) / RATE
         self.times = (edges[1:] + edges[:-1]) / 2
-        self.pan, speed = (np.diff(np.interp(edges, times, each.cumsum())) * RATE for each in (pans, streamed))
+        self.pan, speed, *self._sides = (
+            np.diff(np.interp(edges, times, each.cumsum())) * RATE for each in (pans, streamed, lefts, rights)
+        )
         self.speed = median_filter(speed, RATE - 1, mode="nearest")
         """How fast the scenery streams past. It also grows with the scenery's nearness, so it is no speedometer."""
 
@@ -96,9 +110,15 @@ class Ride:
                 if last - first >= shortest and first < end and last > start:
                     yield Manoeuvre(name, round(max(first, start), 3), round(min(last, end), 3))
 
+    def speed_at(self, time: float) -> float:
+        return float(np.interp(time, self.times, self.speed)) if len(self.times) else 0
+
     def jolts(self) -> list[Jolt]:
         """Sudden sideways movements. A bump in the road moves the picture up and down, so that is not counted."""
-        force = np.abs(np.diff(self.pan))
+        # A vehicle that crosses close ahead moves the middle, and at most one side at a time.
+        force = np.diff(self.pan)
+        felt = (np.diff(self._sides) * np.sign(force)).min(0)
+        force = np.abs(force) * (felt >= _FELT_AT_THE_SIDES * np.abs(force))
         jolts: list[Jolt] = []
         for row in np.argsort(-force)[: np.count_nonzero(force >= _LEAST_JOLT)]:
             time = float(self.times[row] + 0.5 / RATE)

@@ -23,9 +23,11 @@ class Looking:
     size: int = 352
     first_look: float = 0.3
     calm_gap: float = 1.8
-    person_gap: float = 0.9
+    person_gap: float = 0.65
+    following_gap: float = 0.9
     looming_gap: float = 0.4
-    """Multiples of `perception.detect_every`: as a rule; while someone is in view; while a vehicle comes near."""
+    """Multiples of `perception.detect_every`: as a rule, with someone in view, behind a vehicle, and as that nears."""
+    following_width: float = 0.15
     near_width: float = 0.2
     off_centre: float = 0.25
     growth: float = 1.15
@@ -62,9 +64,11 @@ class RoadAhead:
         before, self._width = self._width, max(ahead, default=0)
         if self._width >= max(LOOKING.near_width, LOOKING.growth * before):
             return LOOKING.looming_gap
-        return LOOKING.person_gap if any(one.kind not in VEHICLES for one in sure) else LOOKING.calm_gap
+        if any(one.kind not in VEHICLES for one in sure):
+            return LOOKING.person_gap
+        return LOOKING.following_gap if self._width >= LOOKING.following_width else LOOKING.calm_gap
 
 
 def _lively(trails: Trails, step: Step) -> bool:
     speeds = length(trails.velocity(step, step.time - 0.2, step.time))
-    return np.isnan(speeds).all() or np.count_nonzero(speeds > LOOKING.lively_speed) >= LOOKING.lively_points
+    return bool(np.isnan(speeds).all() or np.count_nonzero(speeds > LOOKING.lively_speed) >= LOOKING.lively_points)

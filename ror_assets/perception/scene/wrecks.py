@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from scipy.special import logsumexp
-
 from ror_assets.perception.pictures import square_around
 from ror_assets.perception.records import Spot
 
@@ -19,6 +17,17 @@ _CRASH = (
     "a motorcycle crash, with the rider falling on the road.",
     "cctv footage of a car accident.",
     "a car hitting the side of another car.",
+    "two cars crashing into each other.",
+    "the moment of impact in a road accident.",
+    "a wrecked car with debris scattered on the road.",
+    "a crashed car in a cloud of dust.",
+    "a car flipping over.",
+    "a motorcyclist lying on the road after a crash.",
+    "a truck colliding with a car.",
+    "a t-bone collision.",
+    "a car that has hit a pole.",
+    "a damaged car with a crumpled bonnet.",
+    "a car skidding sideways.",
 )
 _CALM = (
     "cars driving normally on a road.",
@@ -29,6 +38,22 @@ _CALM = (
     "cars waiting in a queue.",
     "cctv footage of normal traffic.",
     "a motorcycle riding along the road.",
+    "a car driving at night.",
+    "headlights on a road at night.",
+    "a blurry photo of a moving car.",
+    "a car turning at a junction.",
+    "cars passing each other on a street.",
+    "a bus driving along a street.",
+    "a truck driving on a road.",
+    "parked cars.",
+    "a low resolution cctv image of a street.",
+    "a wet road with reflections.",
+    "heavy traffic on a city street.",
+    "a cyclist riding in traffic.",
+    "cctv footage of a car driving through an intersection.",
+    "a close-up of a car.",
+    "a traffic light and road signs.",
+    "cars stopped at a red light.",
 )
 # Without these, tail lights that fill the view are more like a crash than like any calm sentence.
 _CALM_AHEAD = (
@@ -42,9 +67,9 @@ _SIZE = 176
 
 
 def wreck(scene: "Scene", time: float, spot: Spot, side: float) -> float:
-    """The log-odds that a square of the picture shows a crash, and not calm traffic."""
+    """How much more a square of the picture is like a crash than like calm traffic. A wreck gives about 2."""
     vector = scene.embed(time, square_around(spot.x, spot.y, side, scene.aspect), _SIZE)
     crash, calm = (
         scene.eyes.likeness(vector, one) for one in (_CRASH, _CALM if scene.camera == "fixed" else _CALM_AHEAD)
     )
-    return round(float(logsumexp(crash) - logsumexp(calm)), 3)
+    return round(float(crash.mean() - calm.mean()), 3)

@@ -122,7 +122,8 @@ def test_two_alike_are_named_once(video, kind, words):
     assert event.text == f"{words} collide on the left of the picture."
 
 
-def test_a_video_with_too_few_frames_gets_no_all_clear(video):
-    slow = replace(seen(), too_few_frames=True)
-    assert "under 2 frames a second" in report_of(slow, video, []).failure
+@pytest.mark.parametrize(("why", "said"), [("too_few_frames", "under 2 frames a second"), ("blank", "blank")])
+def test_a_video_that_could_show_no_crash_gets_no_all_clear(video, why, said):
+    slow = replace(seen(), **{why: True})
+    assert said in report_of(slow, video, []).failure
     assert "collision" not in {fact.topic for fact in facts_of(slow)}
