@@ -46,15 +46,18 @@ def ror(monkeypatch, capsys):
     return run
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("install Chromium to run this test")
+    program = shutil.which(request.param) or shutil.which(f"{request.param}-esr")
+    if not program:
+        pytest.skip(f"install {request.param.title()} to run this test")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+    # By this channel Playwright drives an ordinary Firefox. It would wait for ever on a page that Back finds in memory.
+    firefox = {"channel": "moz-firefox", "firefox_user_prefs": {"browser.sessionhistory.max_total_viewers": 0}}
+    options = {"chromium": {"args": quiet}, "firefox": firefox}[request.param]
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        launched = playwright[request.param].launch(executable_path=program, **options)
         yield launched
         launched.close()
