@@ -16,7 +16,7 @@ from ror_assets.video.frames import wanted_images
 from ror_assets.video.records import Video
 
 _HERE = Path(__file__).parents[2]
-_SECONDS, _SHORT = 150, 3
+_SECONDS, _SHORT = 90, 3
 # It runs in the other checkout too, whose modules may lie elsewhere.
 _WATCH = """
 import sys, time
@@ -45,7 +45,7 @@ def speed(clips: Sequence[Clip], other: Path, folder: Path) -> list[tuple[str, s
     calm = [clip for clip in clips if clip.part in ("calm", "street-qa")]
     groups = {
         "A second of a calm fixed camera": _sample([clip for clip in calm if not clip.is_dashcam], _SECONDS),
-        "A second of a dashcam": _sample([clip for clip in calm if clip.is_dashcam], _SECONDS / 2),
+        "A second of a dashcam": _sample([clip for clip in calm if clip.is_dashcam], _SECONDS / 3),
     }
     crashes = [clip.video for clip in clips if clip.part == "crashes" and not clip.is_dashcam]
     short = min(crashes, key=lambda video: abs(video.duration - _SHORT))
