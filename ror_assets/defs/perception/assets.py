@@ -62,7 +62,7 @@ def definitions(project: Project) -> Iterator[object]:
         tables.write(Moment, [moment for one in seen for moment in one.moments])
         tables.write(Fact, [fact for one in seen for fact in facts_of(one)], "clip_facts")
         # Only facts need the tracks, which would be most of what each later step reads.
-        tables.write(Seen, [replace(one, tracks=(), moments=(), glimpses=()) for one in seen], "seen_clips")
+        tables.write(Seen, [replace(one, tracks=(), moments=()) for one in seen], "seen_clips")
         tables.write(Unreadable, _note_failures(tables, results), "unseen_clips")
         return dg.MaterializeResult(metadata={"dashcams": sum(one.camera == "moving" for one in seen)})
 
