@@ -76,7 +76,8 @@ class _Pace:
     def __str__(self) -> str:
         (then, done_then), (now, _) = self._marks[0], self._marks[-1]
         count = f"{min(self.done, self.total):,.0f} of {self.total:,.0f}"
-        if not done_then < self.done < self.total:
+        # A sliver of work after a pause, such as a model's loading, would promise hours.
+        if not done_then + 1 <= self.done < self.total:
             return count
         return f"{count}, about {duration((self.total - self.done) * (now - then) / (self.done - done_then))} left"
 

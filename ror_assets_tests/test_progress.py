@@ -29,3 +29,11 @@ def test_stored_work_at_the_start_does_not_shorten_the_estimate(clock, capsys):
             clock.now += seconds
             advance(1)
     assert capsys.readouterr().err == "  Answering: 901 of 1,000, about 1.6 h left\n"
+
+
+def test_a_sliver_of_work_after_a_pause_gives_no_estimate(clock, capsys):
+    with progress.meter("Watching", 76) as advance:
+        for seconds, amount in ((1, 4), (60, 0.1)):
+            clock.now += seconds
+            advance(amount)
+    assert capsys.readouterr().err == "  Watching: 4 of 76\n"
