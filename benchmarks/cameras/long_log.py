@@ -6,6 +6,7 @@ python -m benchmarks.cameras.long_log [CLIPS]
 import sys
 import tempfile
 import time
+from datetime import datetime, timedelta
 from itertools import count, cycle
 from pathlib import Path
 
@@ -14,23 +15,24 @@ from benchmarks.harness import main
 from ror_assets.video.encode import write_excerpt
 from ror_assets.video.probe import probe
 
-FEW, CALM_FRAMES, CRASH_EVERY, TRIES = 5, 15, 10, 3
+FEW, CALM_FRAMES, CRASH_EVERY, TRIES = 5, 30, 10, 3
+START = datetime(2026, 3, 14)
 
 
 def run(data: Path) -> dict[str, float]:
-    many, numbers = int(sys.argv[1]) if sys.argv[1:] else 500, count()
-    calm = probe(min((data / "crashes" / "calm").glob("fixed_*")))
-    crashes = cycle(map(probe, sorted((data / "crashes" / "whole").iterdir())))
+    many, numbers = int(sys.argv[1]) if sys.argv[1:] else 200, count(1)
+    crashes = cycle(sorted((data / "crashes" / "whole").iterdir()))
     with tempfile.TemporaryDirectory() as scratch:
-        folder, out = Path(scratch) / "north", Path(scratch) / "project"
+        folder, out, calm = Path(scratch) / "north", Path(scratch) / "project", Path(scratch) / "calm.mp4"
+        write_excerpt(probe(min((data / "crashes" / "calm").glob("fixed_*"))), range(CALM_FRAMES), calm)
+        folder.mkdir()
 
         def add(clips: int, with_crashes: bool) -> float:
             for number in (next(numbers) for _ in range(clips)):
-                video = next(crashes) if with_crashes and number % CRASH_EVERY == 0 else calm
-                frames = range(CALM_FRAMES if video is calm else video.frame_count)
-                write_excerpt(video, frames, path := folder / f"clip_{2 * number}.mp4")
+                source = next(crashes) if with_crashes and number % CRASH_EVERY == 0 else calm
                 # Bytes after its end, so that no two are the same file.
-                path.write_bytes(path.read_bytes() + (16).to_bytes(4) + b"free" + number.to_bytes(8))
+                content = source.read_bytes() + (16).to_bytes(4) + b"free" + number.to_bytes(8)
+                (folder / f"{START + timedelta(minutes=number):%Y%m%d_%H%M%S}.mp4").write_bytes(content)
             began = time.process_time()
             ror.report(folder, out, recipe="cpu")
             return time.process_time() - began
