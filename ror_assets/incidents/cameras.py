@@ -63,9 +63,9 @@ def known_cameras(project: Project) -> list[KnownCamera]:
             name,
             settings.model_copy(update={"source": hidden}),
             (running and running.source) or hidden or (last.source if last else ""),
-            heard_at or (file and time_of(file, file.video.duration)),
+            heard_at or (time_of(file, file.video.duration) if file else None),
             watching=running is not None and running.problem is None,
-            problem=running and (running.problem or running.warning),
+            problem=(running.problem or running.warning) if running else None,
             events=events[name],
         )
 
@@ -90,7 +90,7 @@ def save_camera(project: Project, name: str, changes: Mapping[str, Any]) -> None
         raise RorError("The address has *** in place of its password. Type the whole address again.")
     check_events(changes.get("events") or (), "events")
     values = {key: value for key, value in changes.items() if value not in (None, "", [], ())}
-    edits = {("cameras", name, key): values.get(key, REMOVE) for key in changes}
+    edits: dict[tuple[str, ...], Any] = {("cameras", name, key): values.get(key, REMOVE) for key in changes}
     left = earlier and earlier.model_fields_set - changes.keys()
     change_settings(project.root, edits if values or left else {("cameras", name): {}})
 

@@ -111,3 +111,22 @@ def test_two_dismissals_end_an_alarm_at_its_place_of_its_view_and_not_of_another
     configure(folder, incidents={"log": {"learn": False}})
     make(folder, "incident_log")
     assert {entry.event_id for entry in entries(log)} == {entry.event_id for entry in found}
+
+
+@pytest.mark.slow
+def test_real_recorders_files_give_each_crash_once_with_its_camera_and_time(shared, tmp_path, ror):
+    cases = ("01_cut", "02_overlap", "06_time_in_path", "07_camera", "08_no_index")
+    configure(tmp_path, recipe="cpu", incidents={"log": {"time_zone": "UTC"}})
+    assert ror("report", *(shared / "cases" / "recordings" / case for case in cases), "--out", tmp_path).code == 0
+    events = pd.read_csv(tmp_path / "events.csv").query("kind == 'accident'")
+    assert sorted(zip(events.camera_id, events.occurred_at.str[5:19], strict=True)) == [
+        ("01_cut", "04-02T17:45:03"),
+        ("02_overlap", "03-14T09:15:03"),
+        ("06_time_in_path", "04-02T17:45:11"),
+        ("08_no_index", "03-14T10:15:04"),
+        ("North Gate", "03-14T23:21:13"),
+        ("front", "04-02T17:45:11"),
+        ("north_gate", "03-14T08:15:03"),
+        ("north_gate", "03-14T17:06:57"),
+        ("north_gate", "04-02T19:53:48"),
+    ]

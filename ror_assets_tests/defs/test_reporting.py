@@ -8,18 +8,17 @@ import pandas as pd
 import pytest
 
 import ror_assets
-from ror_assets.vlm import backends
-from ror_assets.vlm.interface import Reply
-from ror_assets_tests.defs.scripted_project import ScriptedModels, scripted_backend
+from ror_assets.defs.resources import Models
+from ror_assets.perception.clips import ClipWatcher, DamagedVideoError
+from ror_assets_tests.defs.scripted_project import ScriptedModels
 from ror_assets_tests.projects import configure, table
-from ror_assets_tests.scripted import ScriptedModel
 from ror_assets_tests.video_files import write_video
 
 
 @pytest.fixture
 def out(tmp_path, monkeypatch):
-    monkeypatch.setattr(backends, "backend_for", lambda settings, stores, adapter: scripted_backend(settings, adapter))
-    return configure(tmp_path / "out", recipe="cpu")
+    monkeypatch.setattr(Models, "eyes", ScriptedModels.eyes)
+    return configure(tmp_path / "out", recipe="cpu", incidents={"log": {"read_clocks": False}})
 
 
 def reported(folder):
@@ -52,9 +51,12 @@ def test_two_at_once_each_get_their_own_clips(out, tmp_path):
 
 def test_a_batch_in_which_every_clip_fails_exits_non_zero_and_is_asked_again(out, tmp_path, ror, monkeypatch):
     clip, broken = write_video(tmp_path / "a.mp4"), tmp_path / "broken.mp4"
+
+    def break_off(*arguments):
+        raise DamagedVideoError("It breaks off.")
+
     with monkeypatch.context() as patch:
-        failing = ScriptedModel(lambda *asked: Reply("", finish="error"), lambda *asked: None, identity="down")
-        patch.setattr(backends, "backend_for", lambda *arguments: failing)
+        patch.setattr(ClipWatcher, "watch", break_off)
         assert ror("report", clip, "--out", out).code == 1
     assert ror("report", clip, "--out", out).code == 0
     broken.write_text("no video")
@@ -68,26 +70,17 @@ def test_a_clip_that_was_away_during_a_run_gets_its_report_in_the_next(out, tmp_
     away = tmp_path / "away.mp4"
 
     class MovesTheClip(ScriptedModels):
-        def backend(self, settings, adapter):
+        def eyes(self, settings):
             if second.exists():
                 second.rename(away)
-            return needing_the_file(scripted_backend(settings, adapter))
+            return super().eyes(settings)
 
     make(configure(out, incident_videos=str(first.parent)), "incident_pages", models=MovesTheClip)
     away.rename(second)
-    assert "frame_captions" in make(out, "incident_pages")
+    assert "moments" in make(out, "incident_pages")
     assert table(out, "incident_reports").report.count() == 2
     assert reported(out) == ["a", "b"]
 
     shutil.rmtree(out / "out" / "evidence")
     assert make(out, "incident_pages") == {"incident_pages"}
     assert list((out / "out" / "evidence").rglob("*.jpg"))
-
-
-def needing_the_file(model):
-    """As a real model, it cannot answer about a file that is not there."""
-    reply = model.reply
-    model.reply = lambda clip, request: (
-        Reply("", finish="error") if clip and not clip.video.path.exists() else reply(clip, request)
-    )
-    return model

@@ -232,7 +232,8 @@ def joined_frames(
     pieces: Sequence[tuple[Video, float]], start: float, end: float
 ) -> tuple[Iterator[NDArray[np.uint8]], list[float]]:
     """The images that files of one run show from `start` to `end`; each one's start, and then the last one's end."""
-    parts, edges, reached = [], [], start
+    parts: list[tuple[Video, range]] = []
+    edges, reached = [], start
     for video, offset in pieces:
         if reached < min(end, offset + video.duration) - _ROUNDING or (not parts and video is pieces[-1][0]):
             frames = frames_between(video, reached - offset + _ROUNDING * bool(parts), end - offset)

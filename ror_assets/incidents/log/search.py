@@ -83,7 +83,7 @@ class FootageSearch:
         for recording, shown in self._searchable():
             rows, allowed = self._rows(recording), [time for *_, times in shown for time in times]
             rows = rows[np.isin(np.round(rows[:, 0].astype(float), 1), allowed)]
-            scores = rows[:, 1:] @ vector if len(rows) else np.empty(0)
+            scores = rows[:, 1:] @ vector if len(rows) else np.empty(0, np.float32)
             hits += _best(recording, rows[:, 0], scores, limit)
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 

@@ -20,6 +20,8 @@ from ror_assets_tests.incidents.live.scripted import film, is_flash, watching
 from ror_assets_tests.incidents.live.servers import LOGIN, Publisher, wait_for
 from ror_assets_tests.incidents.log.logged import entries
 
+pytestmark = pytest.mark.slow
+
 SPEED = 8
 
 
