@@ -85,7 +85,7 @@ def _open(item: Item, facts: Sequence[Fact], checker: Checker) -> Reply | None:
     if not reply or reply.denies_premise or not wants_times:
         return reply
     event = max(filter(is_timed, reply.facts), key=lambda fact: fact.confidence, default=None)
-    return event and Reply(write_interval(event.start, event.end), reply.confidence, reply.facts)
+    return Reply(write_interval(event.start, event.end), reply.confidence, reply.facts) if event else None
 
 
 def _premise(item: Item, facts: Sequence[Fact]) -> Reply | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Final
 
 from ror_assets.dataset.intervals import intended_interval
 from ror_assets.dataset.limits import excerpt
@@ -15,7 +16,7 @@ from ror_assets.perception.records import Fact
 from ror_assets.reasoning.claims.statements import Span, sentences
 from ror_assets.video.names import bare_id
 
-TOLD = "told"
+TOLD: Final = "told"
 """The topic of every fact that was given in words. Its value is `TIMED` if its row gave times."""
 TIMED = "timed"
 MOST_CHARACTERS = 200_000
@@ -105,8 +106,9 @@ def told_facts(video_id: str, told: Sequence[Told], duration: float | None = Non
     """In the order given, with every time in their words as `<X.Y seconds>`."""
     timeline = Timeline([one.text for one in told], duration)
     facts = (
-        Fact(video_id, TOLD, TIMED if one.span else "", *(one.span or (0, 0)), one.confidence, text, source=one.source)
+        Fact(video_id, TOLD, TIMED if one.span else "", start, end, one.confidence, text, source=one.source)
         for one in told
+        for start, end in [one.span or (0, 0)]
         for text in sentences(respell(one.text, timeline))
     )
     return list(dict.fromkeys(facts))

@@ -164,7 +164,7 @@ class _Reading:
     def _marking(self) -> Proposition | None:
         fact = max((fact for fact in self._now if fact.topic == "marking"), key=_is_found, default=None)
         words = "A marked pedestrian crossing is visible.", "No marked pedestrian crossing is visible."
-        return fact and Proposition(*words, fact.confidence if _is_found(fact) else 1 - fact.confidence, fact)
+        return Proposition(*words, fact.confidence if _is_found(fact) else 1 - fact.confidence, fact) if fact else None
 
     def _crossing(self, origins: Sequence[str]) -> Proposition | None:
         mentions = [one for one in self._gist.mentions if not one.is_general and not one.camera_car]
@@ -180,7 +180,7 @@ class _Reading:
         if others := [fact for fact in self._facts if fact.topic == "crossing" and _is_found(fact)]:
             return Proposition(*words, _OUTSIDE_THE_SPAN, others[0])
         denial = denial_of("crossing", self._facts)
-        return denial and Proposition(*words, (1 - denial.confidence) / (2 if origins else 1), denial)
+        return Proposition(*words, (1 - denial.confidence) / (2 if origins else 1), denial) if denial else None
 
     def _hazard(self, value: str, name: str) -> Proposition | None:
         words = f"There is {name}.", f"There is no {name.removeprefix('a ')}."
@@ -191,7 +191,7 @@ class _Reading:
         denial = denial_of("collision", self._facts)
         # These two are looked for wherever collisions are, and the braking is the camera car's alone.
         looked = value == "near miss" or (value == "hard braking" and self._is_the_camera_car())
-        return denial and Proposition(*words, _MISSED, denial, firm=looked)
+        return Proposition(*words, _MISSED, denial, firm=looked) if denial else None
 
     def collision(self) -> Proposition | None:
         gist = self._gist
@@ -203,8 +203,10 @@ class _Reading:
         if not self._crashes:
             denial = denial_of("collision", self._facts)
             elsewhere = denial is not None and self._in_place(denial) is False
-            return denial and Proposition(
-                *words, (1 - denial.confidence) * (_OUTSIDE_THE_SPAN if elsewhere else 1), denial
+            return (
+                Proposition(*words, (1 - denial.confidence) * (_OUTSIDE_THE_SPAN if elsewhere else 1), denial)
+                if denial
+                else None
             )
         right = PARTIES_ARE_RIGHT if named or gist.about("single", "several") or gist.counts else 1
         return self._of_crashes(words, self._is_the_crash, DETAIL_IS_RIGHT if gist.about(*TYPES) else right)
@@ -254,7 +256,7 @@ class _Reading:
         if events := self._found("collision", "hazard"):
             return _surest(words, events)
         denial = denial_of("collision", self._facts)
-        return denial and Proposition(*words, 1 - denial.confidence, denial)
+        return Proposition(*words, 1 - denial.confidence, denial) if denial else None
 
     def _blocked(self) -> Proposition | None:
         words = "The road is blocked.", "The road is not blocked."

@@ -129,7 +129,7 @@ def _project_positions_once(model: Any) -> None:
 
 def _remembering(project: Callable[[Any], Any], rows: int) -> Callable[[Any], Any]:
     """No text has as many tokens as the table has rows, so its length tells the table from a text."""
-    kept = []
+    kept: list[Any] = []
 
     def forward(states: Any) -> Any:
         if states.shape[1] != rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from num2words import num2words
 
-from ror_assets.perception.account import both, named, third
+from ror_assets.perception.account import both, third
 from ror_assets.perception.facts import NONE
 from ror_assets.perception.records import Fact, Party
 from ror_assets.reasoning.claims.gist import Gist, gist
@@ -221,12 +221,11 @@ def _parties(events: Sequence[Fact]) -> Reply | None:
 
 
 def _origins(asked: Gist, events: Sequence[Fact]) -> Reply | None:
-    said = [
-        f"{_capital(named(party))} came from the {party.origin}."
-        for event in events
-        for party in event.parties
-        if party.origin and _is_meant(asked, party)
-    ]
+    sides: dict[str, list[Party]] = {}
+    for party in (party for event in events for party in event.parties):
+        if party.origin and _is_meant(asked, party):
+            sides.setdefault(party.origin, []).append(party)
+    said = [f"{_capital(both(parties))} came from the {side}." for side, parties in sides.items()]
     return Reply(" ".join(said), _least(events) * DETAIL_IS_RIGHT, tuple(events)) if said else None
 
 

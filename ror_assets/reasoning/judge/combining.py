@@ -46,7 +46,8 @@ def weigh(
             for one in case.heard
         ]
         rows = zip(case.heard, _likeness(case, board, similarity), supports, strict=True)
-        return replace(case.hearing, weighings=tuple(Weighing(one.system, *found) for one, *found in rows))
+        weighings = (Weighing(one.system, likeness, support) for one, likeness, support in rows)
+        return replace(case.hearing, weighings=tuple(weighings))
 
     return [weighed(case) for case in track(_cases(hearings, subsets, candidates), "weighing", len(hearings))]
 

@@ -74,7 +74,7 @@ def variant_table(
     keys = dict.fromkeys(key for own in settings.values() for key in own)
     differing = [key for key in keys if len({str(own[key]) for own in settings.values() if key in own}) > 1]
     rows = []
-    for name in standings | settings:
+    for name in dict.fromkeys([*standings, *settings]):
         cost, standing = costs[name], standings.get(name)
         differs = tuple(Setting(key, _shown(settings[name][key])) for key in differing if key in settings[name])
         spent = round(cost.prompt_tokens), round(cost.reply_tokens), None if cost.untimed else round(cost.seconds, 1)

@@ -98,8 +98,9 @@ def cross_fitted_blind(annotated: Sequence[Item]) -> list[Candidate]:
 
     Large groups can still leave the folds so unlike that a task falls below chance. It then gets its commonest answer.
     """
-    examples, folds, answers = _examples(annotated), folds_of(annotated, _FOLDS), {}
-    habits_for = {}
+    examples, folds = _examples(annotated), folds_of(annotated, _FOLDS)
+    answers: dict[str, Candidate] = {}
+    habits_for: dict[str, Habits] = {}
     for fold in sorted(set(folds)):
         own = [item for item, place in zip(annotated, folds, strict=True) if place == fold]
         videos = frozenset(item.video_id for item in own)

@@ -1,7 +1,7 @@
 """Prompts of the user's own: a folder with a system prompt, a template for each task, and worked examples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from string import ascii_uppercase
@@ -55,9 +55,10 @@ class Prompts(Section):
     def on(self, items: Sequence[Item]) -> list[Item]:
         fallback = self.templates.get(DEFAULT, Prompted.template)
         return [
-            Prompted(
-                **vars(item)
-                | {"template": self.templates.get(item.task, fallback), "examples": self.examples.get(item.task, "")}
+            replace(
+                Prompted(**vars(item)),
+                template=self.templates.get(item.task, fallback),
+                examples=self.examples.get(item.task, ""),
             )
             for item in items
         ]

@@ -123,7 +123,7 @@ class Examples:
 
         def losses(leads: _Array) -> _Array:
             """The log loss of each group or video."""
-            return np.bincount(units, np.log1p(np.bincount(self._item_of, np.exp(-leads)))[used])
+            return np.bincount(units, np.log1p(np.bincount(self._item_of, np.exp(-leads)))[used]).astype(np.float64)
 
         best, least = None, losses(np.zeros(len(self._item_of)))
         for columns in (np.flatnonzero([name.startswith(_REPEATED) for name in self._names]), np.s_[:]):

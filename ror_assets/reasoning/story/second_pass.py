@@ -11,6 +11,7 @@ from ror_assets.reasoning.options import option_text
 from ror_assets.reasoning.records import Candidate, Subsets, Verdict
 from ror_assets.reasoning.story.settling import Answered
 from ror_assets.templating import render
+from ror_assets.vlm.interface import Finish
 
 SECOND_PASS = "second_pass"
 Writers = Mapping[str, Callable[[Subsets], Sequence[Candidate]]]
@@ -66,6 +67,6 @@ def _with(known: Sequence[tuple[str, str]], item: Item) -> Item:
 def _may_replace(first: Answered, again: Candidate) -> bool:
     """It must keep the Yes, No or letter that was settled, and be no less fit to submit."""
     item, answer = first.item, first.verdict.answer
-    finish = next((rival.finish for rival in first.rivals if rival.answer == answer), "stop")
+    finish: Finish = next((rival.finish for rival in first.rivals if rival.answer == answer), "stop")
     is_fit = fitness(item, again.answer, again.finish) >= max(fitness(item, answer, finish), 1)
     return is_fit and again.answer != answer and outcome(item, again.answer) == outcome(item, answer)

@@ -131,6 +131,11 @@ def test_an_unsure_report_is_not_contradicted(ask, confidence):
         assert not ask(question, [replace(CALM[-1], confidence=confidence)]).known
 
 
+def test_parties_from_one_side_are_told_together(ask):
+    answer = ask("Where did they come from?", [replace(CRASH[1], parties=(CAR, CAR))])
+    assert answer.answer == "Two white cars came from the left."
+
+
 def test_a_kind_is_denied_only_where_every_party_is_named(ask):
     assert not ask("Is a bus involved?", [replace(CRASH[1], parties=(CAR,), all_parties=False)]).known
 
