@@ -29,13 +29,12 @@ from ror_assets.reasoning.claims.propositions import (
     is_about_a_crash,
     within,
 )
-from ror_assets.reasoning.claims.sheet import EVENT_TOPICS, in_order, is_timed, timed_sentence
+from ror_assets.reasoning.claims.sheet import DETAILS, EVENT_TOPICS, in_order, is_timed, timed_sentence
 from ror_assets.reasoning.claims.statements import period_of, untimed
 
 NO_CRASH = "No crash was seen."
 SETTING = (*STATES, "marking")
 
-_DETAILS = ("impact", "approach", "aftermath")
 _OF_EVENTS = {"collision", "involved", "incident", "crossing", "in the path", "in view", "several", *HAZARDS, *TYPES}
 _PEOPLE = ("driver", "drivers", "motorist", "motorists", "rider", "riders", "person", "persons", "people")
 _HARMLESS = {"in view", "in front", "on the road", "during the crash"}
@@ -135,7 +134,7 @@ def _about(asked: Gist, events: Sequence[Fact], facts: Sequence[Fact]) -> Reply 
     is_crash, asking = events[0].topic == "collision", asked.asking
     others = asked.subjects - _OF_EVENTS - _HARMLESS - (set() if is_crash else {*MOVES, *ORIGINS})
     is_named = bool(asked.subjects & (_OF_EVENTS - {"in view"})) or not is_crash
-    details = [fact for fact in facts if fact.topic in _DETAILS and any(fact.at == one.at for one in events)]
+    details = [fact for fact in facts if fact.topic in DETAILS and any(fact.at == one.at for one in events)]
     details = [fact for fact in details if not fact.parties or _is_meant(asked, fact.parties[0])]
     if asking & {"how many", "when", "where"}:
         if others or not is_named:
@@ -191,7 +190,7 @@ def _account(events: Sequence[Fact], facts: Sequence[Fact]) -> Reply | None:
     """Each event, and then its details. It is as sure as the events."""
     parts: list[Reply | None] = []
     for event in in_order(events):
-        details = [fact for fact in facts if fact.topic in _DETAILS and fact.at == event.at]
+        details = [fact for fact in facts if fact.topic in DETAILS and fact.at == event.at]
         parts += [_of([event]), _of(details if event.topic == "collision" else [])]
     whole = _joined(*parts)
     return whole and Reply(whole.text, min(whole.confidence, _least(events) * PARTIES_ARE_RIGHT), whole.facts)

@@ -18,6 +18,7 @@ _NOTHING = "Nothing could be measured in this video."
 # its model, must get the same text.
 _CHARACTERS_PER_TOKEN = 3
 EVENT_TOPICS: tuple[Topic, ...] = ("collision", "hazard", "crossing")
+DETAILS: tuple[Topic, ...] = ("impact", "approach", "aftermath")
 TIMED_TOPICS: tuple[Topic, ...] = (*EVENT_TOPICS, "ego")
 
 
@@ -41,10 +42,12 @@ def _moment(fact: Fact) -> float:
 
 
 def in_order(facts: Iterable[Fact]) -> list[Fact]:
-    """The setting first, and then what happens, by time. Prose keeps the order in which it was given."""
+    """The setting first, and then what happens, by time, each event before its details. Prose keeps its order."""
 
-    def place(fact: Fact) -> tuple[float, str, str]:
-        return _moment(fact) if is_timed(fact) else -1, fact.topic, "" if fact.topic == TOLD else fact.text
+    def place(fact: Fact) -> tuple[float, int, str, str]:
+        detail = DETAILS.index(fact.topic) + 1 if fact.topic in DETAILS else 0
+        time = _moment(fact) if detail or is_timed(fact) else -1
+        return time, detail, fact.topic, "" if fact.topic == TOLD else fact.text
 
     return sorted(facts, key=place)
 

@@ -136,6 +136,11 @@ def test_parties_from_one_side_are_told_together(ask):
     assert answer.answer == "Two white cars came from the left."
 
 
+def test_the_facts_give_an_event_before_its_details(ask):
+    shown = ask("Is there a crash?", CRASH[::-1]).facts
+    assert all(fact.text[1:] in line for fact, line in zip(CRASH, shown, strict=True))
+
+
 def test_a_kind_is_denied_only_where_every_party_is_named(ask):
     assert not ask("Is a bus involved?", [replace(CRASH[1], parties=(CAR,), all_parties=False)]).known
 
