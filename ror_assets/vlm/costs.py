@@ -68,7 +68,7 @@ class Meter:
             return model.prompt_tokens, model.reply_tokens, time.perf_counter()
 
         # A back end works ahead, so what was spent goes to the next batch that has a new reply.
-        before = reading()
+        before: tuple[float, float, float] = reading()
         for results in ask(noted()):
             batch, paths, new = waiting.popleft()
             file = self._folder / f"{digest(model.identity, batch.clip and batch.clip.key)[:32]}.json"
@@ -82,7 +82,7 @@ class Meter:
             paused = time.perf_counter()
             before = reading() if new else before
             yield results
-            before = (*before[:2], before[2] + time.perf_counter() - paused)
+            before = (before[0], before[1], before[2] + time.perf_counter() - paused)
 
 
 def _read(file: Path) -> dict[str, Cost]:

@@ -23,7 +23,8 @@ _ALL_OF_IT = 0.95
 _HIGHEST_BONNET = 0.7
 # The plate of a car that fills the picture's width is over a tenth of its height, and a burned-in clock half of that.
 _LARGE_LETTERING = 0.08
-_LETTERING_SIZE = 320
+# The largest letters are found only in the smaller picture.
+_LETTERING_SIZES = (320, 160)
 _MARGIN, _LEAST_MARGIN = 0.12, 0.006
 
 
@@ -42,9 +43,10 @@ def patches_over(users: Sequence[Detection], camera: Camera = "fixed") -> list[P
 def patches_over_lettering(image: Image) -> list[Patch]:
     """Detectors miss a vehicle that is too close to be seen whole, and then its plate is large."""
     height, width = image.shape[:2]
-    lines = lettering(resized(image, *fit(width, height, _LETTERING_SIZE)))
+    lines = (line for size in _LETTERING_SIZES for line in lettering(resized(image, *fit(width, height, size))))
     boxes = (Box(line.left, line.top, line.right, line.bottom) for line in lines)
-    return [Patch(_grown(box), _REGION_CELLS) for box in boxes if box.height >= _LARGE_LETTERING]
+    # Grown twice, as a line's box may leave out a plate's first or last letters.
+    return [Patch(_grown(_grown(box)), _REGION_CELLS) for box in boxes if box.height >= _LARGE_LETTERING]
 
 
 def _is_own_car(user: Detection, users: Sequence[Detection]) -> bool:

@@ -25,7 +25,7 @@ from ror_assets.video.timeline import timeline_of
 _SIZE = 1920
 _LOOKED_AT_SIZE = 1280
 _REMEMBERED_FRAMES = 4096
-_BLURRING_VERSION = 2
+_BLURRING_VERSION = 3
 Pace = Callable[[list[int]], Iterable[int]]
 """Passes the key frames on one by one, so that the caller can show progress."""
 
