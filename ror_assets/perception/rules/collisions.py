@@ -167,8 +167,8 @@ class Collisions:
 
 
 def _stands(scene: "Scene", time: float) -> bool:
-    """A dashcam that waits or creeps sees others collide as a fixed camera does."""
-    return scene.camera == "fixed" or scene.ride.speed_at(time) < LIMITS.creeping
+    """A camera of doubtful kind, or a dashcam that waits or creeps, sees others collide as a fixed one does."""
+    return not scene.is_in_a_car or scene.ride.speed_at(time) < LIMITS.creeping
 
 
 def _apart(scene: "Scene", one: _Scored, other: _Scored) -> float:
