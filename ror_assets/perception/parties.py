@@ -121,7 +121,7 @@ def described(scene: "Scene", body: Body, at: float) -> Party | None:
     if party is None or body.pace(*_from(at, PARTIES.before)) < PARTIES.moving:
         return party
     across, along = "left" if right > 0 else "right", "top" if down > 0 else "bottom"
-    return replace(party, origin=across if abs(right) > abs(down) else along)
+    return replace(party, origin=across if abs(right) > PARTIES.foreshortening * abs(down) else along)
 
 
 def _from(at: float, times: Sequence[float]) -> tuple[float, ...]:
