@@ -16,13 +16,14 @@ from ror_assets.incidents.log.footage import frame_number, frames_between, joine
 from ror_assets.incidents.log.records import Entry
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.card import Card
-from ror_assets.perception.pictures import Image
+from ror_assets.perception.pictures import Image, resized
 from ror_assets.perception.records import Camera
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.video.clock import Seconds
 from ror_assets.video.encode import jpeg, write_video
 from ror_assets.video.frames import decode_clip
 from ror_assets.video.geometry import fit
+from ror_assets.video.ocr import lettering
 from ror_assets.video.probe import probe_stream
 from ror_assets.video.records import Clip
 
@@ -31,9 +32,10 @@ EVIDENCE = "out/evidence"
 CELLS: dict[Camera, int] = {"fixed": 128, "moving": 80}
 """How many cells of one colour remain along a picture's longer side. Things come closer to a dashcam.
 
-All of the picture is blurred, so no detector has to run, and none can miss.
+All of the picture is blurred, so no road user has to be found, and none can be missed.
 """
 
+_LETTERING_SIZE, _LARGE_LETTERING = 160, 0.08
 _STILLS = 4
 _STILL_SIZE = FrameSettings(size=480)
 _LEAD_IN_SECONDS = 1.5
@@ -61,7 +63,17 @@ class Play:
 def coarse(image: Image, camera: Camera) -> Image:
     """One pixel for each cell. Averaging throws the detail away, where a Gaussian blur could be partly undone."""
     width, height = (max(side - side % 2, 2) for side in fit(image.shape[1], image.shape[0], CELLS[camera]))
-    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
+    cells = np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
+    # The plate of a car just ahead of a dashcam is so large that its letters outlast the averaging.
+    lines = (
+        lettering(resized(image, *fit(image.shape[1], image.shape[0], _LETTERING_SIZE))) if camera == "moving" else []
+    )
+    for line in (line for line in lines if line.bottom - line.top >= _LARGE_LETTERING):
+        margin = (line.bottom - line.top) * height / 2
+        rows = slice(max(0, int(line.top * height - margin)), int(line.bottom * height + margin) + 1)
+        columns = slice(max(0, int(line.left * width - 2 * margin)), int(line.right * width + 2 * margin) + 1)
+        cells[rows, columns] = cells[rows, columns].mean(axis=(0, 1))
+    return cells
 
 
 class Pictures:

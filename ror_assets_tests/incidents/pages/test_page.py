@@ -3,6 +3,7 @@ import re
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,7 +14,7 @@ from ror_assets.incidents.log.edits import edit
 from ror_assets.incidents.log.intake import Findings, take_in
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.outputs import SPREADSHEET, write_outputs
-from ror_assets.incidents.pages.pictures import EVIDENCE
+from ror_assets.incidents.pages.pictures import EVIDENCE, coarse
 from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
 from ror_assets.perception.records import Moment, Party
 from ror_assets.video import timeline
@@ -284,6 +285,13 @@ def test_every_picture_and_clip_is_blurred_unless_the_project_says_not(tmp_path)
     assert max(contrasts()) < 30
     configure(log.root, recipe="cpu", incidents={"log": {"blur_page": False}})
     assert min(contrasts()) > 60
+
+
+def test_the_plate_of_a_car_just_ahead_leaves_no_letters_on_the_page():
+    image = np.full((360, 640, 3), 60, np.uint8)
+    image[170:250, 170:480] = 235
+    cv2.putText(image, "AB12 CDE", (180, 230), cv2.FONT_HERSHEY_SIMPLEX, 1.9, (0, 0, 0), 6)
+    assert coarse(image, "moving")[23:29, 24:56].std() < 2
 
 
 @pytest.mark.parametrize(
