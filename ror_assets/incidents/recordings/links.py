@@ -58,7 +58,7 @@ def find_links(videos: Sequence[Video], cameras: Cameras, store: Path | None = N
 def _by_clock(files: Sequence[tuple[float, Video]], store: Path | None) -> Iterator[_Run]:
     """Several runs may be open at once, as a folder may hold a front and a rear camera."""
     runs: list[_Run] = []
-    for clock, video in sorted(files, key=lambda file: (file[0], -file[1].duration, file[1].video_id)):
+    for clock, video in sorted(files, key=lambda file: (file[0], *_tie_break(file[1]))):
         ended = [run for run in runs if clock - run.link.clock > run.last.duration + CLOCK_ERROR]
         yield from ended
         runs = [run for run in runs if run not in ended]
@@ -69,6 +69,11 @@ def _by_clock(files: Sequence[tuple[float, Video]], store: Path | None) -> Itera
             later = next((run for run in ties if _extend(new, run.last, clock, store)), None)
             runs = [*(run for run in runs if run is not later), new]
     yield from runs
+
+
+def _tie_break(video: Video) -> tuple[tuple[str, str], float, str]:
+    """Names go first: in a still scene, the pictures would take a short file for a copy of the next one's start."""
+    return by_value(video.path.name), -video.duration, video.video_id
 
 
 def _by_number(files: Sequence[Video], store: Path | None) -> list[_Run]:

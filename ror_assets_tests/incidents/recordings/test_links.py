@@ -2,6 +2,7 @@ import pytest
 
 from ror_assets.incidents.recordings.links import find_links
 from ror_assets.incidents.recordings.origins import Cameras
+from ror_assets.video.encode import write_excerpt
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.recordings.runs import cut
 
@@ -59,3 +60,12 @@ def test_real_files_that_follow_or_overlap(shared, case, shared_seconds):
     first, second = map(probe, sorted((shared / "cases" / "recordings" / case).iterdir()))
     _, link = find_links([first, second], Cameras())
     assert first.duration - link.offset == pytest.approx(shared_seconds, abs=0.05)
+
+
+def test_a_short_still_file_is_not_taken_for_a_copy_of_the_next(shared, tmp_path):
+    video = probe(shared / "crashes" / "whole" / "c670ee1.mp4")
+    paths = [tmp_path / f"20260314_081500_{number}.mp4" for number in (0, 1)]
+    write_excerpt(video, range(11), paths[0])
+    write_excerpt(video, range(11, video.frame_count), paths[1])
+    links = find_links([probe(path, path.stem[-1]) for path in paths], Cameras())
+    assert [(link.video_id, round(link.offset, 2)) for link in links] == [("0", 0), ("1", 0.73)]
