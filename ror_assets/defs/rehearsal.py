@@ -48,6 +48,8 @@ def rehearse(project: Project, names: Sequence[str] = (), from_scratch: bool = F
     with TemporaryDirectory(prefix="ror-plan-") as scratch, dg.DagsterInstance.ephemeral() as instance:
         folder, surveyed = Path(scratch).resolve(), [node.name for node in needed if node.name in _SURVEYED]
         whole = side_project(project, folder / "whole", shared=project.stores.root / "probes")
+        # The search for copies would decode every video, and hardly changes how many each split has.
+        whole = replace(whole, inputs=whole.inputs.model_copy(update={"find_groups": False}))
         console.print("Reading the inputs.")
         made_whole = bring_up_to_date(whole, surveyed, instance=instance) if surveyed else {}
         sample, notes = _sample(whole)

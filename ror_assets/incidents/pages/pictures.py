@@ -63,7 +63,7 @@ class Play:
 def coarse(image: Image, camera: Camera) -> Image:
     """One pixel for each cell. Averaging throws the detail away, where a Gaussian blur could be partly undone."""
     width, height = (max(side - side % 2, 2) for side in fit(image.shape[1], image.shape[0], CELLS[camera]))
-    cells = np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
+    cells = np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
     # The plate of a car just ahead of a dashcam is so large that its letters outlast the averaging.
     lines = (
         lettering(resized(image, *fit(image.shape[1], image.shape[0], _LETTERING_SIZE))) if camera == "moving" else []
