@@ -23,24 +23,25 @@ def run(data: Path) -> dict[str, float]:
     many, numbers = int(sys.argv[1]) if sys.argv[1:] else 200, count(1)
     crashes = cycle(sorted((data / "crashes" / "whole").iterdir()))
     with tempfile.TemporaryDirectory() as scratch:
-        folder, out, calm = Path(scratch) / "north", Path(scratch) / "project", Path(scratch) / "calm.mp4"
+        calm = Path(scratch) / "calm.mp4"
         write_excerpt(probe(min((data / "crashes" / "calm").glob("fixed_*"))), range(CALM_FRAMES), calm)
-        folder.mkdir()
 
-        def add(clips: int, with_crashes: bool) -> float:
+        def add(name: str, clips: int, with_crashes: bool) -> float:
+            (folder := Path(scratch) / name).mkdir(exist_ok=True)
             for number in (next(numbers) for _ in range(clips)):
                 source = next(crashes) if with_crashes and number % CRASH_EVERY == 0 else calm
                 # Bytes after its end, so that no two are the same file.
                 content = source.read_bytes() + (16).to_bytes(4) + b"free" + number.to_bytes(8)
                 (folder / f"{START + timedelta(minutes=number):%Y%m%d_%H%M%S}.mp4").write_bytes(content)
             began = time.process_time()
-            ror.report(folder, out, recipe="cpu")
+            ror.report(folder, folder.with_suffix(".project"), recipe="cpu")
             return time.process_time() - began
 
-        add(FEW, with_crashes=True)
-        short = min(add(1, with_crashes=False) for _ in range(TRIES))
-        add(many - TRIES, with_crashes=True)
-        long = min(add(1, with_crashes=False) for _ in range(TRIES))
+        add("short", FEW, with_crashes=True)
+        add("long", FEW + many, with_crashes=True)
+        # In turns, as a machine's other work changes what a CPU second does.
+        tries = [[add(name, 1, with_crashes=False) for name in ("short", "long")] for _ in range(TRIES)]
+    short, long = map(min, zip(*tries, strict=True))
     return {"cpu_seconds_short": short, "cpu_seconds_long": long, "ms_per_earlier_clip": 1000 * (long - short) / many}
 
 
