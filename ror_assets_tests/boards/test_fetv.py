@@ -174,7 +174,8 @@ def test_a_folder_of_clips_becomes_a_valid_submission_in_one_batch_a_clip(monkey
     replies = {"date": "It shows 2019/3/4.", "time": "At 6:05 pm", "Describe": "A car turns.", "picture": "J"}
     model = ScriptedModel(lambda clip, ask: next((v for k, v in replies.items() if k in ask.prompt), "It is B."))
     clips = {name: make_clip(name, duration=10) for name in ("lit.mp4", "dark.mp4")}
-    candidates = answer_items("m", "base", model, {"submission": items}, clips, AnsweringSettings(), Overlap(), 0)
+    settings = AnsweringSettings(confidence=False)
+    candidates = answer_items("m", "base", model, {"submission": items}, clips, settings, Overlap(), 0)
     FETV.files.write_submission(Path("out.json"), items, {one.item_id: one.answer for one in candidates})
 
     check = FETV.files.check_submission(Path("out.json"), items)

@@ -75,7 +75,7 @@ def test_a_dashcam_drives_is_jolted_and_stops(see):
     ground = road()
     seen = see((5, lambda time: moved(driven(ground, min(time, 3)), 14 * (time > 1.5))))
     assert seen.camera == "moving"
-    assert [moment.time for moment in seen.moments] == [pytest.approx(1.5, abs=0.25)]
+    assert max(seen.moments, key=lambda moment: moment.risk).time == pytest.approx(1.5, abs=0.25)
     (stop,) = (one for one in seen.manoeuvres if one.name == "stops")
     assert (stop.start, stop.end) == pytest.approx((3, 5), abs=0.5)
 

@@ -46,9 +46,8 @@ def replying(*replies, **options):
     return ScriptedModel(lambda clip, request: next(queue), **options)
 
 
-def lessons(target, items, traces=(), clips=CLIPS, **fields):
-    specialist = SpecialistSettings(model="small", target=target, **fields)
-    return lessons_for(specialist, items, {trace.item_id: trace for trace in traces}, clips)
+def lessons(target, items, traces=(), clips=CLIPS):
+    return lessons_for(target, items, {trace.item_id: trace for trace in traces}, clips)
 
 
 def test_reason_sees_canonical_times_and_answers_in_the_golds_spelling():
@@ -68,7 +67,7 @@ def test_recite_learns_text_as_written_with_scene_and_summary_as_one_target():
 def test_only_a_blind_specialist_learns_from_missing_videos():
     items = [TIMED, make_item(video_id="lost.mp4")]
     assert [lesson.clip for lesson in lessons("answer", items)] == [CLIPS["a.mp4"]]
-    assert [lesson.clip for lesson in lessons("answer", items, sees_video=False)] == [None, None]
+    assert [lesson.clip for lesson in lessons("answer", items, clips=None)] == [None, None]
 
 
 def parrot(taught):
