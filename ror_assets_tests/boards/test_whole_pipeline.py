@@ -10,6 +10,7 @@ import pytest
 from ror_assets.boards.loading import board_of
 from ror_assets.dataset.sheets import write_sheet
 from ror_assets.project.config import load_project
+from ror_assets.project.recipes import overlay
 from ror_assets.reasoning.specialists import clock_answers
 from ror_assets.video.burned_clock import ClockReading
 from ror_assets_tests.boards.test_fetv import forms
@@ -40,7 +41,7 @@ class Rote(ScriptedModels):
 
 
 def project(clips, **settings):
-    return configure(Path("p").resolve(), recipe="cpu", videos=str(clips), **SHORT_REPLIES, **settings)
+    return configure(Path("p").resolve(), recipe="cpu", videos=str(clips), **overlay(SHORT_REPLIES, settings))
 
 
 def questions(name, videos, asked):

@@ -8,15 +8,21 @@ import pandas as pd
 import pytest
 
 import ror_assets as ror
+from ror_assets.dataset.canonical import canonicalise
 from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.resources import Models
 from ror_assets.files import folder_digest
 from ror_assets.project.config import load_project
 from ror_assets.project.kept_adapters import kept_adapter
+from ror_assets.reasoning.system import answer_with
 from ror_assets.reasoning.training import trainer
+from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.registry.champions import champion_version
+from ror_assets.registry.systems import Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.review.results import read_results
+from ror_assets.video.probe import probe
+from ror_assets.video.records import Clip
 from ror_assets.vlm.interface import Choice, Reply
 from ror_assets.vlm.local import checkpoint
 from ror_assets.vlm.local.model import LocalModel
@@ -71,8 +77,13 @@ def test_format_1_is_neither_trained_nor_asked_again_and_loses_nothing(unpack):
     assert (folder / "tables/incident_events.parquet").exists()
 
     asked = json.loads((folder / "asked.json").read_text())
-    (answer,) = ror.open_project(folder).ask(folder / asked["video"], asked["question"], guess=True)
-    assert answer.answer == asked["answer"]
+    project, video = load_project(folder), probe(folder / asked["video"])
+    with Registry(project.mlflow) as registry:
+        champion = fetch_system(registry, Registered(NAME, 1), project)
+    items = canonicalise([typed_question(video.video_id, asked["question"])], {video.video_id: video.duration})
+    clips = {video.video_id: Clip(video, project.recipe.frames)}
+    (verdict,), _ = answer_with(champion.manifest.system, champion.folder, project.stores, items, clips, "submission")
+    assert verdict.answer == asked["answer"]
 
 
 def test_format_2_is_asked_only_what_its_new_facts_change_and_keeps_its_verdicts(unpack, monkeypatch):
