@@ -37,6 +37,10 @@ def write_video(
     """
     images = [numbered_image(n, *size, seed) for n in range(frames)] if isinstance(frames, int) else frames
     prepare = extra.pop("prepare", None)
+    if codec == "libx264":
+        # Without SIMD, so that the bytes do not depend on the CPU.
+        options = dict(options or {})
+        options["x264-params"] = ":".join(filter(None, ("asm=0", options.get("x264-params"))))
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path.absolute()}", "w", **extra) as container:
         stream = container.add_stream(codec, rate, options)

@@ -64,7 +64,7 @@ def is_copy(copy: Thumbnails, source: Thumbnails, across: Span, down: Span) -> b
         moments = np.arange(max(0, -shift), min(len(ours), len(theirs) - shift) - _LAG)
         moments = moments[np.unique(np.linspace(0, len(moments) - 1, _MOST_MOMENTS).round().astype(int))]
         found, placing = _refined(ours, theirs, moments, np.array([*across, *down, shift]))
-        in_step = shift == first and abs(len(copy) - len(source)) <= 1
+        in_step = abs(shift - first) <= 1 and abs(len(copy) - len(source)) <= 1
         if found.is_enough(_ALIKE_PICTURES_IN_STEP if in_step else _ALIKE_PICTURES):
             return _colours_agree(part, source, moments, placing)
         across, down = _box(placing)

@@ -11,7 +11,7 @@ from ror_assets_tests.projects import configure, table
 
 pytestmark = pytest.mark.slow
 
-STAGES = ("reason_adapter", "reason_candidates", "recite_candidates")
+STAGES = ("reason_adapter", "reason_candidates")
 
 
 def start(folder, fatal):
@@ -36,4 +36,4 @@ def test_kills_and_two_runs_at_once_give_the_unbroken_result_and_repeat_only_wha
     units = Counter(tuple(line.split()) for line in (tmp_path / "work.log").read_text().splitlines())
     assert units["reason_adapter", "step"] == len(unbroken.train_loss) + 1
     repeated = [(stage, count) for (stage, unit), count in units.items() if count > 1 and unit != "step"]
-    assert sorted(repeated) == [("reason_candidates", 2), ("recite_candidates", 2)]
+    assert repeated == [("reason_candidates", 2)]

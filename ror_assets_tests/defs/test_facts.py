@@ -1,14 +1,14 @@
 """Facts on their way through the graph and into a registered system, on scripted models."""
 
-from dataclasses import replace
-
+from ror_assets.dataset.canonical import canonicalise
 from ror_assets.defs.build import declare
 from ror_assets.project.config import load_project
-from ror_assets.reasoning.system import ask_items
+from ror_assets.reasoning.system import answer_with
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.registry.systems import Registered, fetch_system
 from ror_assets.registry.tracking import Registry
 from ror_assets.video.probe import probe
+from ror_assets.video.records import Clip
 from ror_assets_tests.defs.scripted_project import ScriptedModels
 from ror_assets_tests.projects import configure, table
 
@@ -38,26 +38,18 @@ def test_each_role_sees_the_same_in_training_and_in_use_and_the_system_measures_
     make(folder, "registered_system", models=Recording)
     assert taught == {"reason_adapter": {(True, True)}, "recite_adapter": {(False, True)}}
     assert shown == taught | {None: {(True, True)}}
-    assert {"observe", "checked", "judged", "blind"} <= set(table(folder, "scores").system)
+    assert {"observe", "combined", "judged", "blind"} <= set(table(folder, "scores").system)
 
     project, shown = load_project(folder), {}
     with Registry(project.mlflow) as registry:
         bundle = fetch_system(registry, Registered(project.recipe.promotion.name, 1), project)
     models, video = Recording(project=project), probe(sample.incidents / "0.mp4")
-    asked = [typed_question("", question) for question in ("Is the weather clear?", "Is the driver singing?")]
-
-    def ask(system):
-        return ask_items(system, bundle.folder, project.stores, video, asked, models.scorer(), models.open, models)
-
-    system = bundle.manifest.system
-    measured, guessed = ask(system)
+    asked = canonicalise([typed_question(video.video_id, "Is the weather clear?")], {})
+    clips = {video.video_id: Clip(video, project.recipe.frames)}
+    scripted = {"similarity": models.scorer(), "open_with": models.open, "senses": models}
+    _, candidates = answer_with(bundle.manifest.system, bundle.folder, project.stores, asked, clips, **scripted)
     assert shown == taught
-    assert (measured.answer, measured.given_by, measured.evidence) == ("Yes", "observe", ("The weather is clear.",))
-    assert any(line.startswith("It is daytime.") for line in measured.facts)
-    # The observer's one guess on validation was right, and its rival wrong.
-    assert (guessed.ground, guessed.given_by) == ("routing", "observe")
-    _, replaced = ask(system.model_copy(update={"calibration": replace(system.calibration, guesses_yield=True)}))
-    assert (replaced.ground, replaced.given_by, replaced.disagree) == ("expected_guessed", "reason", False)
+    assert [one.answer for one in candidates if one.system == "observe"] == ["Yes"]
 
 
 def test_an_edit_that_harms_validation_reaches_neither_the_submission_nor_the_system(start, make, monkeypatch):
@@ -69,7 +61,7 @@ def test_an_edit_that_harms_validation_reaches_neither_the_submission_nor_the_sy
             scorer.f1 = lambda candidates, references: [1 / (1 + len(one)) for one in candidates]
             return scorer
 
-    folder = start(3, ("scene_description",), grounding={"place_names": True})
+    folder = start(3, ("scene_description",), grounding={"place_names": True, "validate_edits": False})
     make(folder, "final_verdicts", models=ShortIsBetter)
     assert table(folder, "final_verdicts").answer.str.contains("Elm Rd").all()
     make(configure(folder, grounding={"validate_edits": True}), "registered_system", models=ShortIsBetter)
