@@ -50,8 +50,7 @@ def encoders_in(project: Project) -> dict[str, NetworkSettings]:
     encoders: dict[str, NetworkSettings] = {}
     uses_facts = questions and recipe.uses_facts and not recipe.is_evaluation
     if uses_facts or (incidents and recipe.incidents.method == "perception"):
-        for role in ("matcher", "detector"):
-            encoders[f"perception.{role}"] = ModelSettings(**dict(getattr(recipe.perception, role)))
+        encoders |= {"perception.matcher": recipe.perception.matcher, "perception.detector": recipe.perception.detector}
     if uses_facts:
         names = {"facts.entailment_model": facts.entailment_model, "facts.embedding_model": facts.embedding_model}
         encoders |= {setting: NetworkSettings(name=name, device=facts.device) for setting, name in names.items()}
