@@ -12,6 +12,7 @@ BACKUPS = "backups"
 INCIDENT_FILES = ("reports.csv", "index.html", "events.csv")
 INCIDENT_LOG = "incident_log"
 STATE = ".ror"
+KEPT_FACTS = "kept_facts.parquet"
 RUN_LOCK = f"{STATE}/locks/run.lock"
 EVALUATION_FILES = ("report.html", "metrics.json", "submissions")
 FORMAT_FILE = ".ror-format"
@@ -81,7 +82,7 @@ class Project:
     def own_paths(self) -> list[Path]:
         """Everything that `ror` writes."""
         folders = [self.out, self.adapters, self.mlflow, self.review, self.stores.root, self.state, self.ledger]
-        names = ("tables", INCIDENT_LOG, *INCIDENT_FILES, CONFIG_FILE, BACKUPS, FORMAT_FILE)
+        names = ("tables", INCIDENT_LOG, *INCIDENT_FILES, CONFIG_FILE, BACKUPS, FORMAT_FILE, KEPT_FACTS)
         folders += [self.trials, *(self.beside.own_paths if self.beside else [])]
         evaluation = EVALUATION_FILES if self.recipe.evaluate.models else ()
         return [*folders, self.clip_ledger, self.score_history, *(self.root / name for name in (*names, *evaluation))]

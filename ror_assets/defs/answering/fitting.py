@@ -40,7 +40,7 @@ class Learnt:
 def kit_of(tables: Tables, models: Models, has_clips: bool = True) -> Kit:
     project, facts = tables.project, cache(partial(data.facts, tables))
     tools = models.open, facts, models.checker(), models.scorer()
-    settings = project.recipe.facts, project.recipe.seed, board_of(project)
+    settings = project.recipe.facts, project.recipe.seed, board_of(project), cache(partial(data.shown_facts, tables))
     return Kit(data.clips(tables) if has_clips else {}, project.root, project.stores, *tools, *settings)
 
 

@@ -1,18 +1,21 @@
 """The rows of the data tables, and the views of them that many assets share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from ror_assets.dataset.items import Item, Split, Subset
+from ror_assets.dataset.items import Item, Split, Subset, by_video
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.resources import Tables
+from ror_assets.errors import RorError
 from ror_assets.perception.records import Fact
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.settings.facts import Sees
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.recipe import Recipe
+from ror_assets.reasoning.claims.own_facts import TOLD
 from ror_assets.reasoning.claims.sheet import as_seen
+from ror_assets.tables import read_records
 from ror_assets.video.records import Clip, Video
 
 
@@ -76,9 +79,26 @@ def facts(tables: Tables) -> list[Fact]:
     return tables.read("video_facts", Fact)
 
 
+def shown_facts(tables: Tables) -> list[Fact]:
+    """Those that go into prompts."""
+    project = tables.project
+    if not project.recipe.facts.kept:
+        return facts(tables)
+    path, remedy = project.root / project.recipe.facts.kept, f"Restore it, or delete `facts.kept` from {CONFIG_FILE}."
+    if not path.is_file():
+        raise RorError(f"{path} is missing. {remedy}")
+    by_digest = by_video(read_records(path, Fact, remedy))
+    digests = {name: clip.video.digest for name, clip in clips(tables).items()}
+    kept = {name: by_digest[digest] for name, digest in digests.items() if digest in by_digest}
+    return [
+        *(replace(fact, video_id=name) for name, its in kept.items() for fact in its),
+        *(fact for fact in facts(tables) if fact.video_id not in kept or fact.topic == TOLD),
+    ]
+
+
 def seen(tables: Tables, sees: Sees) -> dict[str, Clip]:
     """The clips as a role is shown them."""
-    return as_seen(clips(tables), () if sees == "frames" else facts(tables), sees, tables.project.recipe.facts)
+    return as_seen(clips(tables), () if sees == "frames" else shown_facts(tables), sees, tables.project.recipe.facts)
 
 
 def facts_if(needed: bool) -> list[str]:
@@ -88,7 +108,7 @@ def facts_if(needed: bool) -> list[str]:
 
 def sight(recipe: Recipe, sees: Sees) -> object:
     """For `version`: the settings that decide what a role is shown, beside the frames."""
-    return sees != "frames" and (sees, recipe.facts.tokens)
+    return sees != "frames" and (sees, recipe.facts.tokens, recipe.facts.kept)
 
 
 def split_items(tables: Tables, *splits: Split) -> dict[Split, list[Item]]:

@@ -1,6 +1,7 @@
 """The migration. Nothing is overwritten but ror.yaml, and that comes last, so after a kill it simply runs again."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,21 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from ror_assets.errors import some
+from ror_assets.errors import RorError, some
 from ror_assets.files import atomic_folder, write_bytes, write_text
 from ror_assets.progress import notice
 from ror_assets.project.editing import Place, edited
 from ror_assets.project.kept_adapters import keep_adapters
-from ror_assets.project.layout import BACKUPS, CONFIG_FILE, EVALUATION_FILES, FORMAT, INCIDENT_FILES, RUN_LOCK, Project
+from ror_assets.project.layout import (
+    BACKUPS,
+    CONFIG_FILE,
+    EVALUATION_FILES,
+    FORMAT,
+    INCIDENT_FILES,
+    KEPT_FACTS,
+    RUN_LOCK,
+    Project,
+)
 from ror_assets.project.migrations.formats import format_of, last_run_format, note_format
 from ror_assets.project.migrations.pins import pins, thinks_unannounced
 from ror_assets.project.migrations.retired import retirements
@@ -69,6 +79,7 @@ def _migrate(draft: _Draft, format: int) -> None:
         _back_up(root, backup)
         if ran_as == str(format):
             _keep_work(project, draft.news)
+            _keep_facts(draft, format)
         draft.news += _what_will_run(project, format)
         draft.news.append(f"The earlier ror.yaml, reports and tables are in {backup}. CHANGELOG.md says what is new.")
     message = "\n  - ".join([f"This project was in format {format}, and is now in format {FORMAT}.", *draft.news])
@@ -130,13 +141,37 @@ def _keep_work(project: Project, news: list[str]) -> None:
         news.append(f"Nothing is trained again until its annotations or settings change: {some(kept, 4)}.")
 
 
+def _keep_facts(draft: _Draft, format: int) -> None:
+    """By each video's content, so that a video which is replaced gets its own."""
+    import pyarrow as pa
+
+    from ror_assets.tables import read_table, write_table
+
+    project = draft.project
+    if not project.stores.replies.is_dir():
+        return
+    with suppress(RorError, FileNotFoundError):
+        videos, facts = read_table(project.table("videos")), read_table(project.table("video_facts"))
+        digests = dict(zip(videos["video_id"].to_pylist(), videos["digest"].to_pylist(), strict=True))
+        # Two names of one video have the same facts.
+        names = set({digest: name for name, digest in digests.items()}.values())
+        facts = facts.filter(pa.array([name in names for name in facts["video_id"].to_pylist()], pa.bool_()))
+        keys = pa.array([digests[name] for name in facts["video_id"].to_pylist()], pa.string())
+        write_table(project.root / KEPT_FACTS, facts.set_column(facts.schema.names.index("video_id"), "video_id", keys))
+        draft.change(
+            {("facts", "kept"): KEPT_FACTS},
+            "Models are shown the facts that their stored replies rest on, until you delete `facts.kept`.",
+            comment=f"kept from format {format}",
+        )
+
+
 def _what_will_run(project: Project, format: int) -> list[str]:
     recipe, news = project.recipe, []
     if project.inputs.incident_videos and recipe.incidents.method == "perception":
         how = "from measurements, which find far more than captions did" if format == 1 else "with fewer false alarms"
         news.append(f"The next run finds the incidents again, {how}. People's verdicts and corrections stay.")
     if project.inputs.annotations and recipe.uses_facts:
-        news.append("The next run measures the videos' facts. A question whose facts have changed is asked again.")
+        news.append("The next run measures the videos' facts, for the observer and the checks.")
     if project.inputs.annotations and project.inputs.find_groups:
         news.append("Cuts and copies of one recording that lie in several splits will be kept in one of them only.")
     return news

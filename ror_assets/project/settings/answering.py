@@ -22,7 +22,7 @@ _OutsideName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w.-]{0,39}$
 
 
 class AnsweringSettings(Section):
-    added_later = {"confidence": False, "choose_by": "reply"}
+    added_later = {"confidence": False, "weigh_explained": False, "choose_by": "reply"}
 
     trace_tokens: PositiveInt = 160
     """Tokens added to a reply's limit for its think block. A block that outlasts the limit is closed for the model."""
@@ -42,6 +42,8 @@ class AnsweringSettings(Section):
     """Orders of the options in which each `mcq` question is asked. The option chosen most often is kept."""
     confidence: bool = True
     """Also ask each model how probable each Yes, No or letter is, over the orders of `votes`, for the judge."""
+    weigh_explained: bool = True
+    """Ask that also where a question wants an explanation after its Yes, No or letter."""
     choose_by: Literal["reply", "text"] = "reply"
     """`text` is for a small model, which cannot match a fact to a letter: it takes the Yes, No or option whose own
     words it finds likeliest. A model on a server always writes its `reply`."""

@@ -14,12 +14,15 @@ _TOKENS_WITH_OWN_FACTS = 768
 
 class FactSettings(Section):
     speed_only = frozenset({"device"})
-    added_later = {"captions": False}
+    added_later = {"captions": False, "kept": None}
 
     file: Path | None = Field(None, exclude=True)
     """Facts of your own: a CSV of `video_id` and `text`, and optionally `start`, `end` and `confidence`."""
     captions: bool = False
     """Also take a caption of every few frames as facts, made as `incidents.captions` says."""
+    kept: Path | None = Field(None, exclude=True)
+    """Set by an upgrade: the facts that models were shown of each video then, so that their stored replies still fit.
+    The observer, the checks and new videos get today's facts."""
     tokens: PositiveInt = 192
     """About the most tokens that a clip's facts take in a prompt; 768 by default with a `file` or `captions`.
     Events are kept first, then the surest facts."""

@@ -118,7 +118,7 @@ class Drafter:
         ways = [
             (at, asking)
             for at, draft in enumerate(drafts)
-            if draft.finish != "error"
+            if draft.finish != "error" and (self.settings.weigh_explained or task_of(draft.item).is_choice)
             for asking in askings(draft.item, self.settings.votes, self.chooses_by_text)
         ]
         choices = {place: self._choice(drafts[at], asking) for place, (at, asking) in enumerate(ways)}

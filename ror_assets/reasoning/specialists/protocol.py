@@ -46,10 +46,13 @@ class Kit:
     fact_settings: FactSettings = field(default_factory=FactSettings)
     seed: int = 0
     board: Board = field(default_factory=lambda: TAR)
+    shown_facts: Callable[[], Sequence[Fact]] | None = None
+    """Those that go into prompts, where they are not `facts`."""
 
     def seen(self, sees: Sees) -> Mapping[str, Clip]:
         """The clips as a role is shown them."""
-        return self.clips if sees == "frames" else as_seen(self.clips, self.facts(), sees, self.fact_settings)
+        facts = self.shown_facts or self.facts
+        return self.clips if sees == "frames" else as_seen(self.clips, facts(), sees, self.fact_settings)
 
     @property
     def durations(self) -> dict[str, float]:

@@ -100,6 +100,8 @@ def _trained(project: Project) -> Iterator[Member]:
     for name, joined in recipe.judge.outside.items():
         yield Member(Outside(name=name, path=project.root / joined.path), "outside", OUTSIDE)
     first = next(iter(recipe.specialists.values()))
+    # The judge never hears it, so nothing would read its probabilities.
+    shared["answering"] = recipe.answering.model_copy(update={"confidence": False})
     yield Member(Untuned(name=BASE, model=recipe.models[first.model], sees=first.sees, **shared), "baseline", BASE)
     yield Member(Blind(), "baseline", BLIND)
 

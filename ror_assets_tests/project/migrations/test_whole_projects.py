@@ -9,8 +9,11 @@ import pytest
 
 import ror_assets as ror
 from ror_assets.dataset.canonical import canonicalise
+from ror_assets.defs.build import declare
+from ror_assets.defs.data import views
 from ror_assets.defs.launch import bring_up_to_date
-from ror_assets.defs.resources import Models
+from ror_assets.defs.resources import Models, Tables
+from ror_assets.errors import RorError
 from ror_assets.files import folder_digest
 from ror_assets.project.config import load_project
 from ror_assets.project.kept_adapters import kept_adapter
@@ -23,7 +26,7 @@ from ror_assets.registry.tracking import Registry
 from ror_assets.review.results import read_results
 from ror_assets.video.probe import probe
 from ror_assets.video.records import Clip
-from ror_assets.vlm.interface import Choice, Reply
+from ror_assets.vlm.interface import Reply
 from ror_assets.vlm.local import checkpoint
 from ror_assets.vlm.local.model import LocalModel
 from ror_assets_tests.defs.scripted_project import ScriptedModels
@@ -86,21 +89,7 @@ def test_format_1_is_neither_trained_nor_asked_again_and_loses_nothing(unpack):
     assert verdict.answer == asked["answer"]
 
 
-def test_format_2_is_asked_only_what_its_new_facts_change_and_keeps_its_verdicts(unpack, monkeypatch):
-    def answering(result):
-        def answer(self, batches):
-            for batch in batches:
-                # Format 2 never asked how probable the options of an explained question are.
-                assert batch.clip.facts or all(
-                    isinstance(one, Choice) and "brief explanation" in one.prompt for one in batch.requests
-                )
-                yield [result(request) for request in batch.requests]
-
-        return answer
-
-    monkeypatch.setattr(LocalModel, "generate", answering(lambda request: Reply("No.")))
-    monkeypatch.setattr(LocalModel, "choose", answering(lambda one: (1 / len(one.options),) * len(one.options)))
-
+def test_format_2_is_neither_trained_nor_asked_again_and_keeps_its_verdicts(unpack, monkeypatch):
     def verdicts():
         events = pd.read_csv(folder / "events.csv", keep_default_na=False)
         return events[events.status == "signed off"][["event_id", "status", "note"]].values.tolist()
@@ -110,8 +99,27 @@ def test_format_2_is_asked_only_what_its_new_facts_change_and_keeps_its_verdicts
     run(folder)
     assert (kept(folder), verdicts()) == (before, signed)
     assert [row[1:] for row in signed] == [["signed off", "Sent to the insurer"]]
+
+    def answering(result):
+        return lambda self, batches: ([result(request) for request in batch.requests] for batch in batches)
+
+    monkeypatch.setattr(LocalModel, "generate", answering(lambda request: Reply("No.")))
+    monkeypatch.setattr(LocalModel, "choose", answering(lambda one: (1 / len(one.options),) * len(one.options)))
+
     (answer,) = ror.open_project(folder).ask(folder / "incidents/0.mp4", "Is the weather clear?")
     assert answer.answer.startswith("Yes")
+
+    project = load_project(folder)
+    tables = Tables(project=project, graph=declare(project).graph)
+    earlier = pd.read_parquet(folder / "backups/format-2/tables/video_facts.parquet")
+    shown, measured = (
+        {(one.video_id, one.text) for one in facts if one.video_id in views.clips(tables)}
+        for facts in (views.shown_facts(tables), views.facts(tables))
+    )
+    assert measured != shown <= set(zip(earlier.video_id, earlier.text, strict=True))
+    (folder / project.recipe.facts.kept).unlink()
+    with pytest.raises(RorError, match=r"delete `facts\.kept`"):
+        views.shown_facts(tables)
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"frames": {"size": 64}}, "an answer"])
