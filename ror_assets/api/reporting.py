@@ -13,8 +13,8 @@ from ror_assets.incidents.log.intake import start_afresh
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.progress import notice
-from ror_assets.project.config import load_project, point_project, resolved
-from ror_assets.project.layout import CONFIG_FILE, INCIDENT_FILES, Project
+from ror_assets.project.config import load_project, point_project, refuse_to_overwrite, resolved
+from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.settings.inputs import Inputs
 from ror_assets.project.settings.perception import CameraSetting
 from ror_assets.tables import read_records, write_records
@@ -40,8 +40,7 @@ def report(
     if camera not in (None, *get_args(CameraSetting)):
         raise RorError(f"`camera` is {camera!r}. It must be auto, fixed or moving.")
     given, folder = [resolved(path) for path in as_paths(clips)], as_path(out).resolve()
-    if not (folder / CONFIG_FILE).exists() and (taken := [name for name in INCIDENT_FILES if (folder / name).exists()]):
-        raise RorError(f"{folder / taken[0]} would be overwritten. Move it, or give --out another folder.")
+    refuse_to_overwrite(folder, "--out")
     # Wrong input must leave the earlier reports as they are.
     if not list_videos(given, quiet=True):
         raise RorError("Give at least one video, or a folder of videos.")

@@ -4,15 +4,14 @@ import threading
 from collections.abc import Callable, Sequence
 
 from ror_assets.api.paths import PathLike, as_path
-from ror_assets.errors import RorError
 from ror_assets.incidents.live import watching
 from ror_assets.incidents.live.models import watchers_of
 from ror_assets.incidents.live.outbox import check_webhook
 from ror_assets.incidents.live.sources import sources_of
 from ror_assets.incidents.log.reporting import EventRow, event_row
 from ror_assets.progress import console
-from ror_assets.project.config import create_project, load_project
-from ror_assets.project.layout import CONFIG_FILE, INCIDENT_FILES
+from ror_assets.project.config import create_project, load_project, refuse_to_overwrite
+from ror_assets.project.layout import CONFIG_FILE
 
 
 def watch(
@@ -31,8 +30,7 @@ def watch(
     found = sources_of(sources, existing.inputs.cameras if existing else {}, folder)
     if webhook:
         check_webhook(webhook)
-    if not existing and (taken := [name for name in INCIDENT_FILES if (folder / name).exists()]):
-        raise RorError(f"{folder / taken[0]} would be overwritten. Move it, or give -p another folder.")
+    refuse_to_overwrite(folder, "-p")
     loaded = existing or create_project(folder, None, {})
     console.print(f"Loading the models. Cameras: {', '.join(one.camera_id for one in found)}. Ctrl-C stops watching.")
     alerts = watching.Alerts(webhook, desk_url, lambda entry: on_event(event_row(entry)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ror_assets.perception.account import is_accident, leads_into
 from ror_assets.perception.journal import Cut, Detail, Journal
 from ror_assets.perception.networks.eyes import Eyes
-from ror_assets.perception.pictures import Image, Vectors
+from ror_assets.perception.pictures import Image, Vectors, is_blank
 from ror_assets.perception.records import Condition, Occurrence
 from ror_assets.perception.rules import rules
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Rule
@@ -96,7 +96,7 @@ class PartWatcher:
         sure = self._kind.chance(scene.camera)
         self._journal.note(Condition("camera", scene.camera, self._checked, scene.time, sure))
         self._checked = scene.time
-        if any(len(step.ids) for step in scene.trails.steps):
+        if not is_blank(scene.trails.steps[-1].image):
             self._journal.note(Detail())
         scene.glimpse, scene.is_in_a_car = self._vector, scene.camera == "moving" and sure >= WATCHING.in_a_car
         scene.settle()

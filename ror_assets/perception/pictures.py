@@ -11,6 +11,9 @@ Image = NDArray[np.uint8]
 Vectors = NDArray[np.float32]
 
 WHOLE = Box(0, 0, 1, 1)
+_BETWEEN_CAPTIONS = Box(0, 0.12, 1, 0.88)
+"""A covered camera still writes its name and the time along an edge."""
+_THUMBNAIL, _FAINTEST_EDGE = (64, 36), 12
 
 
 def resized(image: Image, width: int, height: int) -> Image:
@@ -30,3 +33,9 @@ def square_around(x: float, y: float, side: float, aspect: float) -> Box:
     width, height = min(1.0, side / aspect**0.5), min(1.0, side * aspect**0.5)
     left, top = min(max(x - width / 2, 0), 1 - width), min(max(y - height / 2, 0), 1 - height)
     return Box(*(round(float(edge), 3) for edge in (left, top, left + width, top + height)))
+
+
+def is_blank(image: Image) -> bool:
+    """Whether it has no edge but noise, as when the lens is covered or the signal is lost."""
+    small = resized(cropped(image, _BETWEEN_CAPTIONS), *_THUMBNAIL)
+    return bool(np.abs(cv2.Laplacian(small, cv2.CV_16S)).max() < _FAINTEST_EDGE)

@@ -7,7 +7,7 @@ from typing import Any
 from ror_assets.errors import RorError
 from ror_assets.files import write_text
 from ror_assets.project.editing import REMOVE, Place, edited
-from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
+from ror_assets.project.layout import CONFIG_FILE, FORMAT, INCIDENT_FILES, Project
 from ror_assets.project.migrations.upgrade import migrate
 from ror_assets.project.parsing import parse_project
 from ror_assets.project.recipes import default_recipe, recipe_file, recipe_names
@@ -33,6 +33,12 @@ def load_project(folder: Path) -> Project:
 def inputs_in(folder: Path) -> Inputs:
     """How the project in a folder reads the user's files. Outside a project, the defaults."""
     return load_project(folder).inputs if (folder / CONFIG_FILE).is_file() else Inputs()
+
+
+def refuse_to_overwrite(folder: Path, option: str) -> None:
+    """A folder that is no project yet may hold files of the user's under the names that incidents are written to."""
+    if not (folder / CONFIG_FILE).exists() and (taken := [name for name in INCIDENT_FILES if (folder / name).exists()]):
+        raise RorError(f"{folder / taken[0]} would be overwritten. Move it, or give {option} another folder.")
 
 
 def create_project(folder: Path, recipe: str | None, values: Mapping[str, Any]) -> Project:

@@ -24,6 +24,7 @@ class Coverage:
             watched_to -= _UNSETTLED_SECONDS
         self._now = Heard(source.camera_id, source.shown, None, 0, heard_at, watched_to, "it has not been heard yet")
         self._began, self._said = time.time(), ""
+        self._is_blank = False
 
     def heard(self) -> None:
         with self._lock:
@@ -31,6 +32,8 @@ class Coverage:
 
     def watched(self, moment: float, longest_step: float = _SHORTEST_GAP) -> None:
         """A frame of this Unix time has been watched. A longer step from the last is a gap, even with no reason."""
+        if self._is_blank:
+            return
         with self._lock:
             last = self._now.watched_to
             if last is not None and moment - last > (_SHORTEST_GAP if self._reason else 0) + longest_step:
@@ -53,6 +56,12 @@ class Coverage:
             if self._now.watched_to and not self._reason:
                 self._now = replace(self._now, watched_to=self._now.watched_to - _UNSETTLED_SECONDS)
         self.lost(reason)
+
+    def blank(self, is_blank: bool) -> None:
+        """While the picture shows nothing, its frames do not count as watched."""
+        if is_blank and not self._is_blank:
+            self.failed("its picture is blank, or its lens is covered")
+        self._is_blank = is_blank
 
     def warn(self, warning: str | None) -> None:
         if warning != self._now.warning:

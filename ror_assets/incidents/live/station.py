@@ -16,6 +16,7 @@ from ror_assets.incidents.live.feed import Feed
 from ror_assets.incidents.live.sifting import Sieve
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.perception.camera import CameraSetup
+from ror_assets.perception.pictures import is_blank
 from ror_assets.perception.records import Frame
 from ror_assets.perception.scene.memory import Memory
 from ror_assets.progress import notice
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 MakeWatcher = Callable[[CameraSetup, Memory], "Watcher"]
 
 _SAVE_EVERY = 60
+_LOOK_EVERY, _BLANK_FOR = 1.0, 12.0
+"""Seconds. A feed's clock leaps by less at a break."""
 _PAUSE_AFTER_A_FAULT = 5.0
 
 
@@ -51,6 +54,8 @@ class Station:
             self._memory = Memory.loads(self._memory_file.read_text())
         self._make_watcher, self._stopping = make_watcher, stopping
         self._watcher, self._sieve, self._save_due = make_watcher(setup, self._memory), Sieve(), 0.0
+        self._shown_at = 0.0
+        """When the picture last showed something."""
         self.thread = threading.Thread(target=self._run, daemon=True, name=setup.camera_id)
 
     def _run(self) -> None:
@@ -74,6 +79,9 @@ class Station:
         for occurrence in self._sieve.sift(found, frame.time if frame else None):
             if not self.feed.is_settled(occurrence.at):
                 self._caught.put(catch(self._log, self.setup.camera_id, self.feed, occurrence))
+        if frame and frame.time >= self._shown_at + _LOOK_EVERY:
+            self._shown_at = self._shown_at if is_blank(frame.image) else frame.time
+            self.coverage.blank(frame.time - self._shown_at > _BLANK_FOR)
         if frame and time.monotonic() > self._save_due:
             self._save_due = time.monotonic() + _SAVE_EVERY
             self._save(frame)

@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ror_assets.errors import RorError
+from ror_assets.incidents.cameras import save_camera
 from ror_assets.incidents.live import outbox
 from ror_assets.incidents.live.catches import Catch, drafts, log_catch
 from ror_assets.incidents.live.chores import Chores
@@ -57,6 +58,7 @@ def watch(
     log, caught = IncidentLog(project.root), queue.SimpleQueue[Catch]()
     with _alone(project), ExitStack() as stack:
         start_log(log)
+        _note_folders(project, sources)
         shutil.rmtree(drafts(log), ignore_errors=True)
         chores = stack.enter_context(closing(Chores(project, log)))
         courier = stack.enter_context(closing(outbox.Courier(log, alerts.webhook))) if alerts.webhook else None
@@ -90,6 +92,14 @@ def _alone(project: Project) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _note_folders(project: Project, sources: Sequence[Source]) -> None:
+    """Then `ror report` gives a folder's files to the same camera, and logs none of their events again."""
+    named = {name for name, camera in project.inputs.cameras.items() if camera.source}
+    for source in sources:
+        if isinstance(source.place, Path) and source.camera_id not in named:
+            save_camera(project, source.camera_id, {"source": str(source.place)})
 
 
 def _station(

@@ -14,12 +14,14 @@ from ror_assets.incidents.live.growing import frames_from
 from ror_assets.incidents.log import store
 from ror_assets.incidents.log.footage import cutting_of
 from ror_assets.incidents.log.watching import bookmarks, gaps, heard
+from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.project.config import load_project
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.live import scripted
 from ror_assets_tests.incidents.live.scripted import film, watching
 from ror_assets_tests.incidents.live.servers import wait_for
 from ror_assets_tests.incidents.log.logged import entries, event, run
+from ror_assets_tests.incidents.recordings.runs import RATE, scene
 from ror_assets_tests.video.test_lost_index import lose_power
 from ror_assets_tests.video_files import write_video
 
@@ -62,6 +64,26 @@ def test_a_crash_at_a_cut_or_in_an_overlap_is_one_event_and_a_missing_file_is_a_
 
     video = probe(recorder / "2026-03-14" / "20260314_080030.mp4")
     assert len(run(log, [video], [event(video, 3.2, x=0.5, y=0.5)])) == 3, "`ror report` logged a live event again"
+
+
+def test_a_folder_keeps_the_name_that_it_was_watched_under(log, recorder):
+    path = record(recorder, 0, 5, [2])
+    with watching(log.root, None, f"north={recorder}"):
+        wait_for(lambda: entries(log))
+    assert Cameras.of(load_project(log.root)).id_of(path) == "north"
+
+
+def test_the_time_for_which_a_lens_is_covered_is_a_gap(log, recorder):
+    frames = [scene(number) for number in range(40 * RATE)]
+    for frame in frames[18 * RATE : 36 * RATE]:
+        frame[3:] = 9
+    write_video(recorder / "20260314_080000.mp4", frames, RATE)
+    with watching(log.root, None, f"gate={recorder}"):
+        wait_for(lambda: has_reached(log, 39.5))
+    with log.open() as transaction:
+        (gap,) = (gap for gap in gaps(transaction) if "covered" in gap.reason)
+    assert 14 <= gap.start.second <= 18
+    assert gap.end.second == 36
 
 
 def test_a_file_that_grows_is_watched_as_it_does_and_each_crash_once(log, webhook, recorder, tmp_path):
