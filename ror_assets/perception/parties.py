@@ -38,6 +38,8 @@ class Thresholds:
     earlier: tuple[float, float] = (-1.9, -1.2)
     after: tuple[float, float] = (0.1, 0.7)
     touches: tuple[float, ...] = (-0.2, 0.0, 0.2)
+    first_touches: tuple[float, ...] = (-0.3, -0.15)
+    inside: float = 0.75
     at_the_spot: float = 0.6
     touching: float = 0.2
     clear: float = 0.6
@@ -74,6 +76,8 @@ class Thresholds:
 
 
 PARTIES = Thresholds()
+_LEAST_SCORE = dict.fromkeys(VEHICLES, 0.0) | {"animal": SURE}
+"""No second model checks an animal, and a wreck's shape passes for one."""
 
 
 def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: bool) -> Occurrence:
@@ -86,7 +90,9 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
         return replace(collision, parties=_latecomer(scene, crop, at, spot))
     if len(took_part) == 2 and _walks_on(scene, took_part[1], crop, at):
         del took_part[1]
-    named = [(body, party) for body in took_part if (party := described(scene, body, at))]
+    met = _first_touch(*took_part, at=at) if len(took_part) == 2 else at
+    wholes = (_whole_of(body, bodies, took_part, met) for body in took_part)
+    named = [(body, party) for body in wholes if (party := described(scene, body, met))]
     scene.journal.note(*(body.track() for body, _ in named))
     parties = tuple(
         replace(party, manoeuvre=_manoeuvre(scene, body, at), after=_after(scene, body, at)) for body, party in named
@@ -95,7 +101,7 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
     if len(named) == 2:
         touching = between(*(body.box(at) for body in took_part))
         spot = Spot(round((spot.x + touching.x) / 2, 3), round((spot.y + touching.y) / 2, 3))
-        kind = None if any(party.kind in ("pedestrian", "animal") for party in parties) else _type(*took_part, at=at)
+        kind = None if any(party.kind in ("pedestrian", "animal") for party in parties) else _type(*took_part, at=met)
     elif len(named) == len(took_part) == 1 and not two_meet and _is_alone(scene, took_part[0], bodies, at):
         kind = "single"
     resting = (
@@ -115,7 +121,7 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
 
 def described(scene: "Scene", body: Body, at: float) -> Party | None:
     """Its kind, its colour and the side of the picture that it came from."""
-    time, found = max(body.detections, key=lambda one: one[1].score)
+    time, found = body.best_look
     right, down = body.velocity(*_from(at, PARTIES.before)).tolist()
     party = party_of(scene, time, found, math.hypot(right, down) / max(found.box.height, 1e-3))
     if party is None or body.pace(*_from(at, PARTIES.before)) < PARTIES.moving:
@@ -131,7 +137,7 @@ def _from(at: float, times: Sequence[float]) -> tuple[float, ...]:
 def _took_part(scene: "Scene", bodies: Sequence[Body], at: float, spot: Spot, two_meet: bool) -> list[Body]:
     """The road user that moved at the spot, and the one that it ran together with."""
     point, before = Box(spot.x, spot.y, spot.x, spot.y), _from(at, PARTIES.before)
-    bodies = [one for one in bodies if one.detection.kind in VEHICLES or one.detection.score >= LIKELY]
+    bodies = [one for one in bodies if one.detection.score >= _LEAST_SCORE.get(one.detection.kind, LIKELY)]
 
     def remoteness(body: Body) -> float:
         centre = math.dist(body.place(at), (spot.x * scene.aspect, spot.y))
@@ -148,6 +154,27 @@ def _took_part(scene: "Scene", bodies: Sequence[Body], at: float, spot: Spot, tw
         return []
     others = (one for one in bodies if one is not first and _meet(first, one, at, two_meet))
     return [first, *sorted(others, key=remoteness)[:1]]
+
+
+def _first_touch(*two: Body, at: float) -> float:
+    """The trails bend most just after the blow, and by then the two no longer keep their courses."""
+    one, other = two
+    times = (time for time in _from(at, PARTIES.first_touches) if one.gap(other.box(time), time) == 0)
+    return next(times, at)
+
+
+def _whole_of(body: Body, bodies: Sequence[Body], took_part: Sequence[Body], at: float) -> Body:
+    """The detector often boxes a lorry's cab as a car too."""
+    before = _from(at, PARTIES.before)
+
+    def holds_it(other: Body) -> bool:
+        part, whole = body.box(before[1]), other.box(before[1])
+        speed = math.hypot(*body.velocity(*before))
+        is_together = math.dist(body.velocity(*before), other.velocity(*before)) < PARTIES.together * speed
+        return is_together and whole.area > part.area and whole.shared_area(part) > PARTIES.inside * part.area
+
+    large = (one for one in bodies if one not in took_part and one.detection.kind in ("lorry", "bus"))
+    return next(filter(holds_it, large), body) if body.detection.kind == "car" else body
 
 
 def _latecomer(scene: "Scene", crop: Box, at: float, spot: Spot) -> tuple[Party, ...]:
@@ -182,7 +209,7 @@ def _are_twins(one: Body, other: Body) -> bool:
     time, found = other.detections[0]
     box = one.box(time)
     inside = box.shared_area(found.box) / max(min(box.area, found.box.area), 1e-9)
-    return overlap(box, found.box) > PARTIES.twins or inside > (1 + PARTIES.twins) / 2
+    return overlap(box, found.box) > PARTIES.twins or inside > PARTIES.inside
 
 
 def _meet(first: Body, other: Body, at: float, two_meet: bool) -> bool:
@@ -193,30 +220,38 @@ def _meet(first: Body, other: Body, at: float, two_meet: bool) -> bool:
     walks = other.detection.kind == "pedestrian" and other.pace(*_from(at, PARTIES.before)) <= PARTIES.riding
     if walks and (two_meet or other.detection.score < SURE or len(other.detections) < len(PARTIES.looks)):
         return False
-    before, after = _from(at, PARTIES.before), _from(at, PARTIES.after)
+    before = _from(at, PARTIES.before)
     speeds = [math.hypot(*body.velocity(*before)) for body in (first, other)]
     if math.dist(first.velocity(*before), other.velocity(*before)) < PARTIES.together * max(speeds):
         return False
     apart = other.place(before[0]) - first.place(before[0])
     closing = (first.velocity(*before) - other.velocity(*before)) @ apart / (math.hypot(*apart) + 1e-9)
-    change = math.hypot(*(other.velocity(*after) - other.velocity(*before))) / other.size
-    is_knocked = change > max(PARTIES.shoved, PARTIES.knocked * other.pace(*before))
+    is_knocked = _is_knocked(other, at)
     is_moving = other.pace(*before) > PARTIES.moving and other.detection.kind != "pedestrian"
     closes_in = closing / min(first.size, other.size) > PARTIES.closing
     return bool((closes_in and is_knocked) or (two_meet and is_moving and (closes_in or is_knocked)))
 
 
+def _is_knocked(body: Body, at: float) -> bool:
+    before, after = _from(at, PARTIES.before), _from(at, PARTIES.after)
+    change = math.dist(body.velocity(*after), body.velocity(*before)) / body.size
+    return change > max(PARTIES.shoved, PARTIES.knocked * body.pace(*before))
+
+
 def _is_alone(scene: "Scene", body: Body, bodies: Sequence[Body], at: float) -> bool:
-    others = (one for one in bodies if one is not body and one.detection.kind != "pedestrian")
-    apart = all(_are_twins(body, one) or _gap(body, one, at) > PARTIES.clear for one in others)
+    others = [
+        one for one in bodies if one.detection.kind != "pedestrian" and not (one is body or _are_twins(body, one))
+    ]
+    apart = all(_gap(body, one, at) > (PARTIES.clear if _is_knocked(one, at) else PARTIES.touching) for one in others)
     # The detector misses some, so nothing else may have stirred around it either.
     time = at + PARTIES.before[1]
     stirring = scene.impacts.changes.stirring(time).copy()
-    # Its wake reaches further back than its points could follow it.
-    right, down = body.velocity(*_from(at, PARTIES.before)) * CHANGES.stirs_within / (scene.aspect, 1)
-    wake = (astuple(body.box(time)) - back * np.array([right, down, right, down]) for back in (0, 0.5, 1, 1.5))
-    for box in (body.box(time - CHANGES.stirs_within), *(Box(*edges) for edges in wake)):
-        cropped(stirring, _grown(box, PARTIES.own_reach))[:] = False
+    for known in (body, *others):
+        # A wake reaches further back than points could follow it.
+        right, down = known.velocity(*_from(at, PARTIES.before)) * CHANGES.stirs_within / (scene.aspect, 1)
+        wake = (astuple(known.box(time)) - back * np.array([right, down, right, down]) for back in (0, 0.5, 1, 1.5))
+        for box in (known.box(time - CHANGES.stirs_within), *(Box(*edges) for edges in wake)):
+            cropped(stirring, _grown(box, PARTIES.own_reach))[:] = False
     is_quiet = cropped(stirring, _grown(body.box(at), PARTIES.quiet_reach)).mean() < PARTIES.quiet
     return apart and is_quiet and body.detection.kind in (*VEHICLES, "motorcycle")
 
@@ -251,8 +286,8 @@ def _type(*two: Body, at: float) -> CollisionType | None:
         return "side"
     if PARTIES.alike < angle < PARTIES.opposed:
         return None
-    # Two boxes on one vehicle also go the same way.
-    if angle <= PARTIES.alike and any(len(body.detections) < len(PARTIES.looks) for body in two):
+    # Two boxes on one vehicle also go the same way, and dust carries one that was seen only once anywhere.
+    if any(len(body.detections) < len(PARTIES.looks) for body in two):
         return None
     if overlap(faster.box(before[0]), slower.box(before[0])) > 0:
         return None

@@ -29,22 +29,38 @@ def cue_of(cues: Iterable[Cue], name: str) -> float:
 
 
 STANDING = Score(
-    -4.98,
+    -3.66,
     {
-        "bend": (0.24, 3.34),
-        "kick": (0.13, 4.18),
-        "spin": (0.15, 1.54),
-        "closing": (0.1, 0.71),
-        "slowing": (0.12, 0.94),
-        "whole": (0.16, -3.34),
-        "crowd": (0.95, -1.94),
-        "size": (0.59, -3.05),
-        "border": (0.0, -2.08),
-        "stands": (-1.64, 0.87),
-        "wreck": (-0.63, 1.0),
-        "wreck is new": (0.0, 1.54),
+        "bend": (0.26, 2.91),
+        "kick": (0.15, 5.21),
+        "closing": (1.07, 0.51),
+        "wrench": (0.06, 0.7),
+        "gains": (0.03, -7.36),
+        "recedes": (0.11, -1.94),
+        "all jerk": (0.12, -5.55),
+        "whole": (0.26, -3.36),
+        "crowd": (1.15, -1.12),
+        "border": (0.0, -2.92),
+        "goes on": (2.89, -1.1),
+        "stands": (-2.19, 0.73),
+        "wreck": (-0.58, 1.21),
+        "wreck is new": (0.0, 1.3),
     },
 )
 """Of a camera that stands still. `python -m benchmarks.incidents --fit` gives it: see docs/perception.md."""
+FIRST_BLOW = Score(
+    0,
+    {
+        "bend": (0.26, 0.87),
+        "kick": (0.15, 0.65),
+        "closing": (1.07, 0.52),
+        "gains": (0.03, -4.6),
+        "all jerk": (0.12, -1.0),
+        "whole": (0.26, -0.85),
+        "crowd": (1.15, -0.76),
+        "border": (0.0, -1.52),
+    },
+)
+"""Which moment of a crash is its contact. What follows, such as a wreck that comes to rest, follows them all."""
 DRIVING = Score(-2.6, {"touch": (0, 2.36), "wreck ahead": (0, 2.8)})
 """Of a dashcam on its way. It is set by eye, on five crashes and a few jolts of ordinary driving."""

@@ -6,14 +6,15 @@ from ror_assets.perception.scene.changes import CHANGES
 from ror_assets.perception.scene.cues import CUES
 from ror_assets.perception.scene.impacts import IMPACTS
 from ror_assets.perception.scene.kind import KIND
+from ror_assets.perception.scene.leaps import LEAPING
 from ror_assets.perception.scene.road_ahead import LOOKING
 from ror_assets.perception.scene.tracker import TRACKING
 from ror_assets.perception.thresholds import WATCHING
 
-CODE_VERSION = 3
+CODE_VERSION = 4
 """Raise this when a change to perception changes what is seen, and no record of thresholds shows it."""
 
 
 def watching_version() -> str:
     each = {rule.__name__: (rule.cameras, rule.thresholds) for rule in rules()}
-    return digest(CODE_VERSION, WATCHING, KIND, IMPACTS, CHANGES, CUES, LOOKING, TRACKING, each)
+    return digest(CODE_VERSION, WATCHING, KIND, IMPACTS, CHANGES, CUES, LEAPING, LOOKING, TRACKING, each)

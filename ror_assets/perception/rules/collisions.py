@@ -15,7 +15,7 @@ from ror_assets.perception.records import Cue, Impact, Moment, Occurrence
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
 from ror_assets.perception.scene.cues import PATH_STEP, measured
 from ror_assets.perception.scene.wrecks import wreck
-from ror_assets.perception.score import STANDING, Score, cue_of
+from ror_assets.perception.score import FIRST_BLOW, STANDING, Score, cue_of
 
 if TYPE_CHECKING:
     from ror_assets.perception.scene.scene import Scene
@@ -45,7 +45,7 @@ class Thresholds:
     score: Score = STANDING
     plain_wreck: tuple[float, float] = (2.5, 1.5)
     """What a wreck's looks usually give, and how much of that is new."""
-    worth_a_look: float = 0.6
+    worth_a_look: float = 0.4
     worth_more_looks: float = 0.15
     worth_naming: float = 0.25
     likely: float = 0.5
@@ -57,19 +57,22 @@ class Thresholds:
     calm_look: float = 0.5
     usual_after: int = 5
     """So many looks at a place show how it usually looks."""
-    waits: float = 2.0
+    waits: tuple[float, float] = (3.0, 1.5)
+    """For a surer moment of the same crash: as a rule, and after one that is sure."""
     one_crash: float = 4.0
     same_crash: float = 0.45
     same_place: float = 0.35
-    wreck_stays: float = 15.0
-    same_wreck: float = 0.25
+    lately: float = 15.0
+    wreck_stays: float = 60.0
+    wreck_reaches: float = 0.6
     is_new: float = 0.3
     plain_meeting: float = 2.5
     first_blow: tuple[float, float] = (-2.5, 1.5)
-    """When it may lie, from a crash's first likely moment."""
-    later_costs: float = 0.85
-    further_costs: float = 0.5
-    """Log-odds, for a second and for the frame's side."""
+    """When it may lie, from a crash's first sure moment."""
+    blow: Score = FIRST_BLOW
+    earlier_costs: float = 0.73
+    later_costs: float = 1.37
+    """Log-odds, for each second from the surest moment there."""
     wrecked: float = 2.0
     look_back: tuple[float, float] = (0.4, 5.0)
     """The step, and the limit."""
@@ -112,8 +115,8 @@ class Collisions:
         self._lately: list[_Scored] = []
 
     def check(self, scene: "Scene") -> Iterator[Occurrence]:
-        self._told = [one for one in self._told if scene.time - one.time < 2 * LIMITS.wreck_stays]
-        self._lately = [one for one in self._lately if scene.time - one.time < LIMITS.wreck_stays]
+        self._told = [one for one in self._told if scene.time - one.time < LIMITS.wreck_stays]
+        self._lately = [one for one in self._lately if scene.time - one.time < LIMITS.lately]
         impacts = [
             measured(scene.trails, scene.impacts.changes, peak)
             for peak in scene.impacts.ripe
@@ -130,7 +133,7 @@ class Collisions:
             surest = waiting[0]
             crash = [one for one in waiting if one is surest or _one_crash(scene, one, surest)]
             waiting = [one for one in waiting if one not in crash]
-            if surest.time + LIMITS.waits > scene.impacts.until:
+            if surest.time + LIMITS.waits[surest.risk >= LIMITS.sure] > scene.impacts.until:
                 self._open += crash
             elif not any(_follows(scene, surest, told) for told in self._told):
                 self._told.append(surest)
@@ -185,33 +188,33 @@ def _one_crash(scene: "Scene", one: _Scored, other: _Scored) -> bool:
 
 
 def _follows(scene: "Scene", one: _Scored, told: _Scored) -> bool:
-    """For a while a wreck makes all that passes it look like a crash. In a second crash two things meet, or its place
-    is another, and its wreck is new.
-    """
-    if told.risk < min(one.risk, LIMITS.likely) or one.time - told.time > LIMITS.wreck_stays:
+    """For a while a wreck makes all that passes it look like a crash, so motion must vouch for a second one."""
+    if told.risk < min(one.risk, LIMITS.likely):
         return False
     if _one_crash(scene, one, told):
         return True
-    if one.two_meet and _apart(scene, one, told) > LIMITS.same_crash:
+    apart = _apart(scene, one, told)
+    if told.risk < LIMITS.likely:
         return False
-    is_elsewhere = _apart(scene, one, told) > LIMITS.same_wreck
-    return not (
-        cue_of(one.cues, "wreck is new") > LIMITS.is_new and (is_elsewhere or one.two_meet or one.risk >= LIMITS.sure)
-    )
+    if apart > LIMITS.wreck_reaches:
+        # Debris flies far.
+        return one.risk < LIMITS.sure and one.time - told.time < 2 * LIMITS.one_crash
+    is_vouched_for = one.two_meet or LIMITS.score.risk(one.impact.cues) >= LIMITS.likely
+    return not (is_vouched_for and (apart > LIMITS.same_crash or cue_of(one.cues, "wreck is new") > LIMITS.is_new))
 
 
 def _first_blow(scene: "Scene", crash: list[_Scored], lately: list[_Scored]) -> _Scored:
     """By motion alone: a look sees the same wreck from a second before the blow until after the last spin."""
-    first = min((one for one in crash if one.risk >= LIMITS.likely), key=lambda one: one.time, default=crash[0])
-
-    def likelihood(one: _Scored) -> float:
-        costs = LIMITS.later_costs * one.time + LIMITS.further_costs * _apart(scene, one, first)
-        return LIMITS.score.log_odds(one.impact.cues) - costs
+    first = min((one for one in crash if one.risk >= LIMITS.sure), key=lambda one: one.time, default=crash[0])
 
     start, end = (first.time + time for time in LIMITS.first_blow)
-    there = (one for one in lately if start < one.time < end and _apart(scene, one, first) < LIMITS.same_place)
-    # A look that followed it and saw no wreck rules a moment out.
-    there = (one for one in there if one.time >= first.time or one.cues == one.impact.cues or one.risk >= LIMITS.likely)
+    there = [one for one in lately if start < one.time < end and _apart(scene, one, first) < LIMITS.same_place]
+    surest = max(there, key=lambda one: one.risk, default=first)
+
+    def likelihood(one: _Scored) -> float:
+        late = one.time - surest.time
+        return LIMITS.blow.log_odds(one.cues) - max(LIMITS.later_costs * late, -LIMITS.earlier_costs * late)
+
     return max(there, key=likelihood, default=first)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import softmax
 
+from ror_assets.perception.networks.protocols import SURE
 from ror_assets.perception.pictures import Vectors, square_around
 from ror_assets.perception.records import Box, Detection, Kind, Party, PartyKind
 from ror_assets.perception.scene.tracks import VEHICLES
@@ -34,23 +35,27 @@ _SIZE = 176
 # A neighbour's paint misleads, while the kind shows in the surroundings: a detector may box a lorry's cab alone.
 _FOR_COLOUR, _FOR_KIND, _FOR_FIGURE = 1.1, 1.5, 1.8
 _DETECTORS_VOTE, _CARS_ARE_COMMON, _CLEAR_LEAD = 0.35, 0.15, 0.25
-_SURE_OF_COLOUR = 0.5
+_AGREES, _SURE_OF_COLOUR = 0.25, 0.5
 _SAMPLED, _COLOURLESS, _DARK = 4, 12, 45
 """Every so many pixels, and levels of colour."""
+_RIDES = 4
+"""So many times likelier on wheels than on foot, a person rides."""
 _RUNNING = 2.5
 """A person's own heights a second. Faster, they ride."""
 
 
 def vehicle(scene: "Scene", time: float, found: Detection) -> Party:
     body = _chances(scene, time, found.box, _FOR_KIND, _SHAPED)
+    shares = {kind: float(body[[kind == its for its in _BODIES.values()]].sum()) for kind in VEHICLES}
     votes = {
-        kind: float(body[[kind == its for its in _BODIES.values()]].sum())
-        + _DETECTORS_VOTE * (kind == found.kind)
-        + _CARS_ARE_COMMON * (kind == "car")
-        for kind in VEHICLES
+        kind: share + _DETECTORS_VOTE * (kind == found.kind) + _CARS_ARE_COMMON * (kind == "car")
+        for kind, share in shares.items()
     }
     best, second, _ = sorted(votes, key=lambda kind: -votes[kind])
     kind: PartyKind = best if votes[best] - votes[second] >= _CLEAR_LEAD else "vehicle"
+    # The detector takes some cars for lorries, but then the image-text model sees almost nothing of one.
+    if found.kind != "car" and found.score >= SURE and shares[found.kind] >= _AGREES:
+        kind = found.kind
     if not _shows_colour(scene, time):
         return Party(kind)
     paint = _chances(scene, time, found.box, _FOR_COLOUR, _PAINTED)
@@ -72,7 +77,13 @@ def figure(scene: "Scene", time: float, found: Detection, pace: float) -> Party 
     votes: dict[Kind | None, float] = dict.fromkeys(_FIGURES.values(), 0.0)
     for kind, chance in zip(_FIGURES.values(), chances.tolist(), strict=True):
         votes[kind] += chance
-    votes[found.kind] += _DETECTORS_VOTE * (1 if found.kind == "pedestrian" else 2)
+    on_wheels = votes["motorcycle"] + votes["cyclist"]
+    if found.kind == "pedestrian" and on_wheels > max(_RIDES * votes["pedestrian"], votes[None]):
+        # To the detector a rider is a person too.
+        for kind in ("motorcycle", "cyclist"):
+            votes[kind] *= 1 + _DETECTORS_VOTE / on_wheels
+    else:
+        votes[found.kind] += _DETECTORS_VOTE * (1 if found.kind == "pedestrian" else 2)
     if pace > _RUNNING:
         votes["motorcycle"] += votes.pop("pedestrian")
     best, second, *_ = sorted(votes, key=lambda kind: -votes[kind])

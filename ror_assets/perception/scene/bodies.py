@@ -18,7 +18,7 @@ from ror_assets.perception.scene.tracks import VEHICLES, carried, overlap, road_
 if TYPE_CHECKING:
     from ror_assets.perception.scene.scene import Scene
 
-_SAME_BODY = 0.45
+_SAME_BODY, _AT_THE_EDGE = 0.45, 0.005
 _FASTEST, _SAME_PAINT, _MOST_GROWTH = 8, 55, 1.2
 """Its own sizes a second, levels of colour, and the logarithm of its area."""
 _MIDDLE = Box(0.2, 0.2, 0.8, 0.8)
@@ -35,9 +35,13 @@ class Body:
     aspect: float
 
     @property
+    def best_look(self) -> tuple[float, Detection]:
+        """The surest of those that the picture's edge does not cut."""
+        return max(self.detections, key=lambda one: (_is_whole(one[1].box), one[1].score))
+
+    @property
     def detection(self) -> Detection:
-        """The surest."""
-        return max((one for _, one in self.detections), key=lambda one: one.score)
+        return self.best_look[1]
 
     def is_seen_with(self, other: "Body") -> bool:
         """If no frame shows both, they may be one."""
@@ -77,6 +81,10 @@ class Body:
         return Track(
             self.detection.kind, self.detection.score, tuple(Sighting(time, one.box, 0, True) for time, one in seen)
         )
+
+
+def _is_whole(box: Box) -> bool:
+    return min(box.left, box.top, 1 - box.right, 1 - box.bottom) > _AT_THE_EDGE
 
 
 def bodies_in(scene: "Scene", crop: Box, size: int, times: tuple[float, ...], start: float, end: float) -> list[Body]:

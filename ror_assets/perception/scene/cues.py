@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from ror_assets.perception.records import Cue, Impact, Spot
 from ror_assets.perception.scene.changes import CHANGES, Changes, share_around
-from ror_assets.perception.scene.impacts import IMPACTS, Peak, bend, movers, nearness
+from ror_assets.perception.scene.impacts import IMPACTS, Peak, bend, braking, movers, nearness
 from ror_assets.perception.scene.points import SIDE
 from ror_assets.perception.scene.trails import Trails, length
 
 PATH_STEP = 0.3
-_AXES = np.array([1, 1j])
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,14 @@ class Thresholds:
     faint_share: float = 0.01
     reach: float = 0.2
     """Of a thing's size: how far its own pixels and points lie from its middle."""
-    least_aftermath: float = 2.0
-    spins_for: int = 4
-    """Steps of its path."""
-    fewest_spinning: float = 3
-    least_spinning_speed: float = 4
+    least_aftermath: float = 1.5
+    fewest_receding: float = 3
+    least_receding_speed: float = 4
+    most_receding: float = 1.5
+    around: float = 1.3
+    elsewhere: float = 2.5
+    """Multiples of a thing's reach."""
+    still: float = 2
 
 
 CUES = Thresholds()
@@ -64,21 +66,30 @@ def measured(trails: Trails, changes: Changes, peak: Peak) -> Impact:
     speed = max(near @ length(before), near @ length(after)) / points
     came, went = near @ before / points, near @ after / points
     closing, meeting = _meeting(trails, time, place)
-    path, last_speed = _followed(trails, time, place)
+    path, last_speed, is_kept = _followed(trails, time, place)
     side = _side(trails, time, place)
     reach, whole_path = side * SIDE * CUES.reach, [place, *path]
+    bent = support * (near @ bend(before, after)) / points
+    slowing = np.log((speed + CUES.crawl) / (last_speed + CUES.crawl)) if is_kept and last_speed is not None else 0
+    around = nearness(places - place, CUES.around * reach)
+    jerks = _jerk(before, after)[length(places - place) > CUES.elsewhere * reach]
     cues = {
-        "bend": support * (near @ bend(before, after)) / points,
-        "kick": support * length(went - came) / (max(length(came), length(went)) + IMPACTS.slow),
-        "spin": _spin(trails, time, whole_path, reach),
+        "bend": bent,
+        "kick": support * _jerk(came, went),
         "closing": np.log1p(closing) / 2,
-        "slowing": 0 if last_speed is None else np.log((speed + CUES.crawl) / (last_speed + CUES.crawl)),
+        # A driver who turns hard keeps going, and one who stops keeps straight.
+        "wrench": bent * max(slowing, 0),
+        "gains": around @ braking(after, before) / (around.sum() + CUES.stray_points),
+        "recedes": _receding(trails, time, whole_path, reach),
+        # Where frames were dropped, all that moves jerks at once.
+        "all jerk": jerks.sum() / (len(jerks) + 2 * CUES.stray_points),
         "whole": _share_kept(trails, time, place),
         "crowd": np.log1p(points) / 2,
-        "size": math.sqrt(share_around(changes.stirring(time + CHANGES.stirs_within / 2), [place], reach)),
         # At the border, vehicles are cut and distorted.
         "border": max(0, 1 - min(*place, *(trails.size - place)) / CUES.border),
     }
+    if last_speed is not None:
+        cues["goes on"] = math.log(last_speed + CUES.still)
     if (left := trails.times[-1] - time) >= CUES.least_aftermath:
         standing = changes.standing(time, time + min(left, IMPACTS.aftermath))
         cues["stands"] = math.log(share_around(standing, [*whole_path[::2], whole_path[-1]], reach) + CUES.faint_share)
@@ -104,23 +115,22 @@ def _share_kept(trails: Trails, time: float, place: NDArray) -> float:
     return float(near @ np.isfinite(trails.places(step, time + CUES.holds_for)[:, 0]) / (near.sum() + 1))
 
 
-def _spin(trails: Trails, time: float, path: list[NDArray], reach: float) -> float:
-    """How fast the thing turns about itself along its path, as far as its points agree that it does."""
-    turned = 0.0
-    for number in range(CUES.spins_for):
+def _jerk(before: NDArray, after: NDArray) -> NDArray:
+    return length(after - before) / (np.maximum(length(before), length(after)) + IMPACTS.slow)
+
+
+def _receding(trails: Trails, time: float, path: list[NDArray], reach: float) -> float:
+    """How much the thing shrinks along its path. One that drives away from the camera seems to slow, and to bend."""
+    growth = 0.0
+    for number, place in enumerate(path):
         step = trails.at(start := time + number * PATH_STEP)
         velocity = trails.velocity(step, start, start + PATH_STEP)
-        own = length(velocity) > CUES.least_spinning_speed
-        near = nearness(step.places[own] - path[min(number, len(path) - 1)], reach)
-        if near.sum() >= CUES.fewest_spinning:
-            # As complex numbers, a turn and a growth are one factor from places to velocities.
-            places, speeds = (
-                one - near @ one / near.sum() for one in (step.places[own] @ _AXES, velocity[own] @ _AXES)
-            )
-            spread = near @ abs(places) ** 2 + 1e-6
-            factor = near @ (speeds * places.conj()) / spread
-            turned += factor.imag * abs(factor) ** 2 * spread / (near @ abs(speeds) ** 2 + 1e-6)
-    return math.sqrt(abs(turned) / CUES.spins_for)
+        own = length(velocity) > CUES.least_receding_speed
+        near = nearness(step.places[own] - place, reach)
+        if near.sum() >= CUES.fewest_receding:
+            places, speeds = (one - near @ one / near.sum() for one in (step.places[own], velocity[own]))
+            growth += PATH_STEP * near @ (places * speeds).sum(1) / (near @ (places**2).sum(1) + 1e-6)
+    return min(max(-growth, 0), CUES.most_receding)
 
 
 def _side(trails: Trails, time: float, place: NDArray) -> float:
@@ -156,8 +166,8 @@ def _meeting(trails: Trails, time: float, place: NDArray) -> tuple[float, NDArra
     return most, place + (meeting - place) * most / (most + CUES.chance_pairs)
 
 
-def _followed(trails: Trails, time: float, place: NDArray) -> tuple[list[NDArray], float | None]:
-    """Where the thing goes, step by step, and its last speed, which is None if it leaves the picture or is lost.
+def _followed(trails: Trails, time: float, place: NDArray) -> tuple[list[NDArray], float | None, bool]:
+    """Where the thing goes, step by step; its last known speed; and whether it neither left the picture nor was lost.
 
     Single points are lost as a vehicle spins, so the crowd of points around it is followed.
     """
@@ -172,7 +182,7 @@ def _followed(trails: Trails, time: float, place: NDArray) -> tuple[list[NDArray
         own = np.isfinite(velocity[:, 0]) & (np.maximum(trails.travelled(step), length(velocity)) > IMPACTS.moving)
         near = nearness(step.places[own] - (path[-1] if path else place), IMPACTS.near + 1)
         if near.sum() < 1:
-            return path, None
+            return path, speed, False
         path.append(near @ (step.places[own] + velocity[own] * PATH_STEP) / near.sum())
         speed = float(near @ length(velocity[own]) / near.sum())
-    return path, speed
+    return path, speed, True

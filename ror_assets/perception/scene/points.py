@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ror_assets.perception.pictures import Image
+from ror_assets.perception.scene.leaps import leaps
 
 Grey = NDArray[np.uint8]
 Places = NDArray[np.float32]
@@ -33,7 +34,8 @@ _SLIP, _SLIP_PER_PIXEL, _SAME_PATCH = 0.7, 0.1, 0.4
 _SURVIVE_A_CUT, _SAME_LAYOUT = 0.1, 0.7
 _REACH, _NOISE = 3, 4
 _PATCH = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1)
-_LEVELS, _LEVELS_BACK = 3, 2
+_LEVELS, _LEVELS_AFTER_A_LEAP = 3, 1
+_MOST_SLIPPING = 15
 _FLOW = {
     "winSize": (9, 9),
     "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05),
@@ -162,18 +164,26 @@ def _carried(last: Step, image: Grey, expected: Places) -> tuple[Places, Grey, N
         return found, status.ravel() > 0
 
     places, patches, kept = last.places.copy(), patches_at(image, last.places), np.ones(len(last.ids), bool)
-    # Most points of a fixed camera stand still, and following is the dearest thing that it does.
-    stirred = np.abs(patches.astype(np.int16) - last.patches).max(1) > _STIRRED
-    rows = np.flatnonzero(stirred | (np.hypot(*expected.T) > _CREEPING))
-    if len(rows):
+
+    def follow(rows: NDArray[np.intp], guess: Places, levels: int) -> None:
+        if not len(rows):
+            return
         here = last.places[rows]
-        there, went = flow(last.image, image, here, here + expected[rows], _LEVELS)
-        back, came = flow(image, last.image, there, there - expected[rows], _LEVELS_BACK)
-        allowed = _SLIP + _SLIP_PER_PIXEL * np.hypot(*(there - here).T)
+        there, went = flow(last.image, image, here, here + guess, levels)
+        back, came = flow(image, last.image, there, there - guess, levels - 1)
+        allowed = _SLIP + _SLIP_PER_PIXEL * np.hypot(*(there - here).T).clip(max=_MOST_SLIPPING)
         inside = ((there >= 1) & (there <= np.array(image.shape[::-1]) - 2)).all(1)
         places[rows], patches[rows] = there, patches_at(image, there)
         same = likeness(last.patches[rows], patches[rows]) > _SAME_PATCH
         kept[rows] = went & came & inside & same & (np.hypot(*(back - here).T) < allowed)
+
+    # Most points of a fixed camera stand still, and following is the dearest thing that it does.
+    stirred = np.abs(patches.astype(np.int16) - last.patches).max(1) > _STIRRED
+    rows = np.flatnonzero(stirred | (np.hypot(*expected.T) > _CREEPING))
+    follow(rows, expected[rows], _LEVELS)
+    lost = np.flatnonzero(~kept & ~last.scenery)
+    rows, guess = leaps(last.image, image, last.places[lost], expected[lost])
+    follow(lost[rows], guess, _LEVELS_AFTER_A_LEAP)
     return places, patches, kept
 
 
