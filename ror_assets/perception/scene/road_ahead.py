@@ -18,12 +18,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Looking:
-    band: tuple[float, ...] = (0.1, 0.3, 0.9, 0.85)
+    band: tuple[float, ...] = (0, 0.3, 1, 0.85)
     """Above it is the sky, and below it the bonnet."""
-    size: int = 352
-    first_look: float = 0.3
-    calm_gap: float = 1.8
-    person_gap: float = 0.65
+    size: int = 384
+    calm_gap: float = 1.6
+    person_gap: float = 0.45
     following_gap: float = 0.9
     looming_gap: float = 0.4
     """Multiples of `perception.detect_every`: as a rule, with someone in view, behind a vehicle, and as that nears."""
@@ -41,13 +40,12 @@ LOOKING = Looking()
 class RoadAhead:
     def __init__(self, detect_every: float) -> None:
         self.tracks = Tracks()
-        self._every, self._done, self._due = detect_every, -math.inf, math.inf
+        self._every, self._done, self._due = detect_every, -math.inf, -math.inf
         self._width = 0.0
 
     def update(self, scene: "Scene") -> list[Track]:
         """Returns the tracks that have ended."""
         ended: list[Track] = []
-        self._due = scene.start + LOOKING.first_look * self._every if self._due == math.inf else self._due
         for step in [step for step in scene.trails.steps if step.time > self._done]:
             found = None
             if step.time >= self._due and step.time == scene.buffer.time(step.time) and _lively(scene.trails, step):
