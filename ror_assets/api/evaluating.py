@@ -12,8 +12,8 @@ from ror_assets.api.paths import PathLike, as_path
 from ror_assets.api.results import RunResult, result_of
 from ror_assets.boards.evaluation import evaluation_settings
 from ror_assets.defs.evaluation.variants import read_metrics, submission_files
+from ror_assets.defs.first_try import try_the_gpu_first
 from ror_assets.defs.launch import bring_up_to_date, one_run_at_a_time
-from ror_assets.defs.trying import try_the_gpu_first
 from ror_assets.files import digest
 from ror_assets.project.config import point_project
 from ror_assets.reasoning.pages.significance import OVERALL, SignificanceRow

@@ -36,9 +36,9 @@ class ProjectFolder:
         With a `limit`, it is a trial on that many videos, whose results land in `trials/`.
         """
         from ror_assets.api.results import result_of
+        from ror_assets.defs.first_try import try_the_gpu_first
         from ror_assets.defs.launch import bring_up_to_date, one_run_at_a_time
         from ror_assets.defs.trials import run_limited
-        from ror_assets.defs.trying import try_the_gpu_first
 
         names = _names(assets)
         if limit is not None:

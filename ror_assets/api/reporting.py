@@ -6,8 +6,8 @@ from typing import get_args
 
 from ror_assets.api.paths import PathLike, as_path, as_paths
 from ror_assets.api.results import RunResult, outcomes, result_of
+from ror_assets.defs.first_try import try_the_gpu_first
 from ror_assets.defs.launch import bring_up_to_date, default_assets, one_run_at_a_time
-from ror_assets.defs.trying import try_the_gpu_first
 from ror_assets.errors import RorError
 from ror_assets.incidents.log.intake import start_afresh
 from ror_assets.incidents.log.store import IncidentLog

@@ -1,5 +1,7 @@
 """The `ror` command. Commands import their work late, so that `ror --help` loads neither torch nor Dagster."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -11,6 +13,8 @@ import typer
 from ror_assets.cli import commands
 from ror_assets.errors import RorError, full_disk_explained
 from ror_assets.progress import console
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -25,6 +29,9 @@ for _found in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Torch and Dagster make a million objects that last. Searching them for cycles took a quarter of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -5,17 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ror_assets.defs.build import declare
-from ror_assets.defs.lineage.stamps import read_stamp
 from ror_assets.defs.rehearsal import rehearse
-from ror_assets.errors import RorError
 from ror_assets.preflight.doctor.machine import gib
 from ror_assets.preflight.planning.demand import Demand
 from ror_assets.preflight.planning.plan import Plan, plan_from
 from ror_assets.preflight.planning.trial import Measurement, Trial
-from ror_assets.progress import duration, notice
+from ror_assets.progress import duration
 from ror_assets.project.layout import Project
-from ror_assets.project.recipes import GPU_RECIPE, default_recipe
 from ror_assets.sample.dataset import write_sample
 from ror_assets.vlm.server.check import Diagnosis
 
@@ -39,17 +35,6 @@ class Trying:
                     yield _diagnosis(measured, trains=isinstance(demand, Demand) and bool(demand.training))
                 if has_inputs and not any(one.error for one in self.measurements):
                     self.plan = plan_from(rehearsal, [one.pace for one in self.measurements])
-
-
-def try_the_gpu_first(project: Project, names: Sequence[str] = ()) -> None:
-    """A GPU of 24 GB selects its recipe unasked, so a step that this project has never made is tried on one clip."""
-    if project.recipe_name != GPU_RECIPE or default_recipe() != GPU_RECIPE:
-        return
-    graph = declare(project).graph
-    if any(node.gpus and not read_stamp(project, node.name) for node in graph.upstream(names or graph.defaults())):
-        notice(f"{GPU_RECIPE} has not made these steps here before, so each model is first tried on one clip.")
-        if failed := [one.message for one in Trying(project, names).diagnoses() if one.level == "error"]:
-            raise RorError("\n".join([*failed, "`ror doctor` says what to lower. `recipe: cpu` needs no GPU."]))
 
 
 def _on_drawn_clips(project: Project, folder: Path) -> Project:

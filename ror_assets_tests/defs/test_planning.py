@@ -155,7 +155,7 @@ def test_the_doctors_trial_asks_every_role_and_fails_if_one_breaks_down(clips, s
 
 
 def test_a_gpu_that_selected_its_recipe_is_tried_on_one_clip_first(clips, served, server, ror, monkeypatch):
-    monkeypatch.setattr("ror_assets.defs.trying.default_recipe", lambda: "gpu-24gb")
+    monkeypatch.setattr("ror_assets.defs.first_try.default_recipe", lambda: "gpu-24gb")
     configure(clips, recipe="gpu-24gb", models={"reasoner": served["models"]["vlm"]})
     sound, server.reply = server.reply, lambda call: "!" * 64
     broken = ror("run", "frame_captions", "-p", clips)

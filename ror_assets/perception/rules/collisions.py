@@ -160,7 +160,7 @@ class Collisions:
         usual = max(usual - LIMITS.calm_look, 0) if count >= LIMITS.usual_after else 0
         late = look(*LIMITS.looks[0])
         found = scored(late - usual, 0)
-        if scored(late - usual, LIMITS.plain_wreck[1]).risk >= LIMITS.worth_more_looks:
+        if scored(late - usual, min(max(late, 0), LIMITS.plain_wreck[1])).risk >= LIMITS.worth_more_looks:
             wrecked = (late + sum(look(*one) for one in LIMITS.looks[1:])) / len(LIMITS.looks)
             # Below 0 a place looks calm. That an empty road looks calmer than a car does is no news.
             found = scored(wrecked - usual, max(wrecked, 0) - max(look(*LIMITS.look_before), 0))
