@@ -11,7 +11,7 @@ from benchmarks.incidents import fitting, runs
 from benchmarks.incidents.clips import Clip, labelled_clips
 from benchmarks.incidents.speed import speed
 from benchmarks.incidents.table import column
-from benchmarks.incidents.variants import VARIANTS
+from benchmarks.incidents.variants import FASTER, VARIANTS
 from ror_assets.cli.output import print_table
 from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.networks.eyes import Eyes
@@ -23,8 +23,9 @@ _THRESHOLDS = (0.25, 0.5, 0.75)
 _ON_THE_CURVE = ("False accidents", "Crashes on fixed cameras: found", "Dashcams: crashes found")
 
 
-def _with_copies(clips: Sequence[Clip], parts: Sequence[str], folder: Path) -> list[Clip]:
-    return [*clips, *(clip.copy(variant, folder) for clip in clips if clip.part in parts for variant in VARIANTS)]
+def _with_copies(clips: Sequence[Clip], parts: Sequence[str], folder: Path, *more: str) -> list[Clip]:
+    copied = (clip for clip in clips if clip.part in parts)
+    return [*clips, *(clip.copy(variant, folder) for clip in copied for variant in (*VARIANTS, *more))]
 
 
 def _watched(clips: Sequence[Clip], stores: Stores) -> dict[str, Seen]:
@@ -53,7 +54,7 @@ def fit(clips: Sequence[Clip], seen: Mapping[str, Seen]) -> object:
         for at in (0, *_THRESHOLDS)
     ]
     print_table(("Threshold, with each camera left out", "Contacts above it", "Calm moments above it"), rows)
-    return vars(fitting.fitted(examples))
+    return {"STANDING": vars(fitting.fitted(examples)), "FIRST_BLOW": fitting.first_blow(clips, seen)}
 
 
 def main() -> None:
@@ -75,7 +76,7 @@ def main() -> None:
             print_table(("Measure", "Result"), result.items())
         elif options.fit:
             clips = [clip for clip in clips if not clip.is_dashcam and not clip.is_set_aside]
-            clips = _with_copies(clips, ("calm", "crashes", "other"), stores.root / "copies")
+            clips = _with_copies(clips, ("calm", "crashes", "other"), stores.root / "copies", FASTER)
             result = fit(clips, _watched(clips, stores))
         else:
             clips = _with_copies(clips, ("calm",), stores.root / "copies")

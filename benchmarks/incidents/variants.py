@@ -15,15 +15,17 @@ from ror_assets.video.timeline import timeline_of
 
 AS_IT_IS = "as it is"
 VARIANTS = ("mirrored", "10 fps", "cropped")
-_MARGIN = 0.08
-"""What a crop takes from each side."""
+FASTER = "faster"
+"""For fitting alone, as few of the clips show a fast crash."""
+_PACE, _MARGIN = 1.5, 0.08
+"""How much faster, and what a crop takes from each side."""
 
 
 def write_variant(video: Video, variant: str, folder: Path) -> Path:
     path = folder / f"{video.digest[:16]}-{variant.replace(' ', '')}.mp4"
     if path.exists():
         return path
-    times = timeline_of(video).times
+    times = timeline_of(video).times / (_PACE if variant == FASTER else 1)
     kept = np.unique(np.floor(times * 10 + 0.02), return_index=True)[1] if variant == "10 fps" else range(len(times))
     margin = _MARGIN * (variant == "cropped")
     left, top = round(video.width * margin), round(video.height * margin)
@@ -44,6 +46,8 @@ def write_variant(video: Video, variant: str, folder: Path) -> Path:
 
 def placed(crash: Crash, variant: str) -> Crash:
     """The crash, where it is in that copy."""
+    if variant == FASTER and crash.contact is not None:
+        return replace(crash, contact=crash.contact / _PACE)
     if crash.x is None or crash.y is None:
         return crash
     margin = _MARGIN * (variant == "cropped")

@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,8 +8,21 @@ from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.score import cue_of
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
-from ror_assets_tests.perception.films import crash, driven, film, moved, near_miss, passing, road, shot
+from ror_assets_tests.perception.films import (
+    crash,
+    driven,
+    film,
+    moved,
+    near_miss,
+    passing,
+    road,
+    shot,
+    steps,
+    with_cars,
+)
 from ror_assets_tests.perception.scripted_eyes import ScriptedEyes
+
+WHITE = (1, 1, 1)
 
 
 @pytest.fixture
@@ -28,7 +42,31 @@ def test_a_blow_is_found_at_its_time_and_place_whatever_the_frame_rate(see, rate
     assert found.at == pytest.approx(1.5, abs=0.2)
     assert math.dist((found.spot.x, found.spot.y), (160 / 320, 105 / 240)) < 0.08
     assert cue_of(found.cues, "bend") > 0.6
-    assert cue_of(found.cues, "slowing") > 1
+    assert cue_of(found.cues, "wrench") > 1
+
+
+def test_a_car_that_moves_its_own_length_between_frames_is_followed():
+    ground = road()
+    *_, last, step = steps((0.6, lambda time: with_cars(ground, (WHITE, (30 + 480 * time, 120)))))
+    here, there = step.shared(last)
+    moves = step.places[here] - last.places[there]
+    assert np.count_nonzero(np.hypot(*(moves - (48, 0)).T) < 1) >= 10
+    assert np.count_nonzero(np.hypot(*moves.T) > 1) <= np.count_nonzero(moves[:, 0] > 47) + 2
+
+
+def test_a_car_that_drives_away_recedes_and_one_that_crashes_does_not(see):
+    ground = road()
+
+    def picture(time):
+        size = 1.8 / (1 + 1.2 * time)
+        matrix = np.float32([[size, 0, 60 + 90 * size - 160 * size], [0, size, 30 + 90 * size - 120 * size]])
+        car = cv2.warpAffine(with_cars(np.zeros_like(ground), (WHITE, (160, 120))), matrix, (320, 240))
+        return np.where(car > 60, car, ground)
+
+    seen = see((4, picture))
+    assert max(cue_of(one.cues, "recedes") for one in seen.moments) > 0.4
+    assert not [one for one in seen.occurrences if one.confidence >= 0.5]
+    assert cue_of(see(shot(crash)).occurrences[0].cues, "recedes") < 0.1
 
 
 def test_repeated_frames_are_no_stops_and_starts(see):

@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from ror_assets.perception.account import event_text
 from ror_assets.perception.camera import CameraSetup
 from ror_assets.perception.records import Box, Detection, Frame, Occurrence, Party, Spot
+from ror_assets.perception.scene.appearance import party_of
 from ror_assets.perception.watcher import Watcher
 from ror_assets.project.stores import Stores
 from ror_assets_tests.perception.films import BLUE, RED, crash, road, sliding, with_cars
@@ -68,6 +71,28 @@ def test_a_car_that_is_parked_beside_a_crash_takes_no_part(eyes):
     found = accident(eyes, lambda time, ground: alone(time, with_cars(ground, (BLUE, (160, 82)))))
     assert [party.origin for party in found.parties] == ["left"]
     assert found.situation != "vehicles collide"
+
+
+def test_a_car_that_drives_by_unharmed_leaves_a_crash_a_single_one(eyes):
+    found = accident(eyes, lambda time, ground: alone(time, with_cars(ground, (BLUE, (10 + 70 * time, 72)))))
+    assert (found.situation, len(found.parties)) == ("vehicle crashes alone", 1)
+
+
+@pytest.mark.parametrize(
+    ("detected", "leads", "named"),
+    [
+        ("lorry", {"truck": 2, "a car.": 3, "a van": 3}, "lorry"),
+        ("lorry", {"a car.": 9}, "car"),
+        ("car", {"truck": 2, "a car.": 3, "a van": 3}, "car"),
+        ("pedestrian", {"riding a motorcycle": 4, "riding a bicycle": 3, "walking": 2}, "motorcycle"),
+        ("pedestrian", {"riding a motorcycle": 4, "walking": 4}, "pedestrian"),
+    ],
+)
+def test_a_kind_is_named_where_both_models_bear_it_out(tmp_path, detected, leads, named):
+    eyes = ScriptedEyes(Stores(tmp_path), leads)
+    scene = SimpleNamespace(eyes=eyes, aspect=1, picture=lambda time: road())
+    scene.embed = lambda time, box, size: eyes.embed_in(road(), size, box)
+    assert party_of(scene, 0, Detection(detected, 0.95, Box(0.4, 0.4, 0.6, 0.6))).kind == named
 
 
 def test_someone_who_stands_behind_a_crash_is_not_hit(eyes, monkeypatch):

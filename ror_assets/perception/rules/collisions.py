@@ -49,8 +49,9 @@ class Thresholds:
     worth_more_looks: float = 0.15
     worth_naming: float = 0.25
     likely: float = 0.5
+    certain: float = 0.95
     sure: float = 0.8
-    """Risks. A sure crash spares the looks at what follows it."""
+    """Risks. A sure crash spares the looks at what comes too late to be its contact."""
     looks: tuple[tuple[float, float], ...] = ((0.9, 1.6), (1.2, 1), (0.3, 1))
     look_before: tuple[float, float] = (-1.2, 1)
     """Each is its time from the impact, and its side in sizes of the thing. One look varies with the encoding."""
@@ -150,7 +151,8 @@ class Collisions:
             return wreck(scene, impact.time + after, spot, zoom * impact.side)
 
         unseen = _Scored(impact, impact.cues)
-        sure = (one for one in self._open + self._told if one.risk >= LIMITS.sure and one.time < impact.time)
+        before = impact.time - LIMITS.first_blow[1]
+        sure = (one for one in self._open + self._told if one.risk >= LIMITS.sure and one.time < before)
         if scored(*LIMITS.plain_wreck).risk < LIMITS.worth_a_look or any(
             _one_crash(scene, unseen, one) for one in sure
         ):
@@ -209,7 +211,7 @@ def _first_blow(scene: "Scene", crash: list[_Scored], lately: list[_Scored]) -> 
 
     start, end = (first.time + time for time in LIMITS.first_blow)
     there = [one for one in lately if start < one.time < end and _apart(scene, one, first) < LIMITS.same_place]
-    surest = max(there, key=lambda one: one.risk, default=first)
+    surest = max(there, key=lambda one: (min(one.risk, LIMITS.certain), -one.time), default=first)
 
     def likelihood(one: _Scored) -> float:
         late = one.time - surest.time

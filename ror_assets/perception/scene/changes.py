@@ -36,6 +36,8 @@ class Thresholds:
     still_for: tuple[float, ...] = (0.35, 0.7, 1.0)
     still: float = 0.4
     """Of how new it is."""
+    detail: float = 1.0
+    detail_cells: int = 5
 
 
 CHANGES = Thresholds()
@@ -70,7 +72,12 @@ class Changes:
         """What stands still at the later time, and was not there before the first."""
         new = np.minimum.reduce([self._difference(later, time + before) for before in CHANGES.new_since])
         moves = np.maximum.reduce([self._difference(later, later - before) for before in CHANGES.still_for])
-        return (new > CHANGES.new) & (moves < CHANGES.still * new)
+        # The road that a vehicle has left is new and still too, but plainer.
+        detail = np.minimum.reduce([self._detail(time + before) for before in CHANGES.new_since])
+        return (new > CHANGES.new) & (moves < CHANGES.still * new) & (self._detail(later) > CHANGES.detail * detail)
+
+    def _detail(self, time: float) -> NDArray:
+        return cv2.blur(np.abs(cv2.Laplacian(self._thumbnail(time), cv2.CV_32F)), (CHANGES.detail_cells,) * 2)
 
     def _difference(self, time: float, other: float) -> NDArray:
         return cv2.absdiff(self._thumbnail(time), self._thumbnail(other))

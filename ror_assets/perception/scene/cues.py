@@ -51,6 +51,8 @@ class Thresholds:
     elsewhere: float = 2.5
     """Multiples of a thing's reach."""
     still: float = 2
+    straight: float = 0.25
+    """A bend."""
 
 
 CUES = Thresholds()
@@ -71,19 +73,22 @@ def measured(trails: Trails, changes: Changes, peak: Peak) -> Impact:
     reach, whole_path = side * SIDE * CUES.reach, [place, *path]
     bent = support * (near @ bend(before, after)) / points
     slowing = np.log((speed + CUES.crawl) / (last_speed + CUES.crawl)) if is_kept and last_speed is not None else 0
-    around = nearness(places - place, CUES.around * reach)
+    around, whole = nearness(places - place, CUES.around * reach), _share_kept(trails, time, place)
+    gained = around @ (braking(after, before) - braking(before, after)) / (around.sum() + CUES.stray_points)
     jerks = _jerk(before, after)[length(places - place) > CUES.elsewhere * reach]
     cues = {
         "bend": bent,
-        "kick": support * _jerk(came, went),
+        # Speed that is lost in a straight line, with nothing crumpled, is lost by braking.
+        "kick": support * _jerk(came, went) * (1 - whole * math.exp(-((bent / CUES.straight) ** 2))),
         "closing": np.log1p(closing) / 2,
         # A driver who turns hard keeps going, and one who stops keeps straight.
         "wrench": bent * max(slowing, 0),
-        "gains": around @ braking(after, before) / (around.sum() + CUES.stray_points),
+        # What comes nearer seems to gain speed, which no neighbour has lost.
+        "gains": max(0, gained),
         "recedes": _receding(trails, time, whole_path, reach),
         # Where frames were dropped, all that moves jerks at once.
         "all jerk": jerks.sum() / (len(jerks) + 2 * CUES.stray_points),
-        "whole": _share_kept(trails, time, place),
+        "whole": whole,
         "crowd": np.log1p(points) / 2,
         # At the border, vehicles are cut and distorted.
         "border": max(0, 1 - min(*place, *(trails.size - place)) / CUES.border),
@@ -112,7 +117,10 @@ def _share_kept(trails: Trails, time: float, place: NDArray) -> float:
     step = trails.at(time)
     moving = length(trails.velocity(step, time - PATH_STEP, time)) > IMPACTS.moving
     near = nearness(step.places - place, CUES.body) * moving
-    return float(near @ np.isfinite(trails.places(step, time + CUES.holds_for)[:, 0]) / (near.sum() + 1))
+    # One that drives out of the picture is whole too.
+    ahead = step.places + trails.velocity(step, time, time + PATH_STEP) * CUES.holds_for
+    leaves = ((ahead < 0) | (ahead > trails.size)).any(1)
+    return float(near @ (leaves | np.isfinite(trails.places(step, time + CUES.holds_for)[:, 0])) / (near.sum() + 1))
 
 
 def _jerk(before: NDArray, after: NDArray) -> NDArray:
