@@ -49,8 +49,8 @@ _SENTENCES: dict[Topic, dict[str, str]] = {
     },
 }
 VALUES: dict[Topic, tuple[str, ...]] = {topic: tuple(sentences) for topic, sentences in _SENTENCES.items()}
-# Finding nothing is no proof: far pedestrians are often missed, and a few crashes.
-_SUREST_DENIAL = {"crossing": 0.7, "collision": 0.97}
+# Finding nothing is no proof: far pedestrians are often missed, and from a moving car so are others' crashes.
+_SUREST_DENIAL = {("crossing", "moving"): 0.7, ("collision", "fixed"): 0.97, ("collision", "moving"): 0.85}
 _SHORTEST_MANOEUVRE = 0.6
 _SURE_OF_MANOEUVRE = {True: 0.9, False: 0.6}
 """By whether it is a stop."""
@@ -144,7 +144,8 @@ def _topic(one: Occurrence) -> tuple[Topic, str]:
 def _denials(seen: Seen, events: Sequence[Occurrence]) -> Iterator[Fact]:
     def denied(topic: Topic, confidence: float, **closest: float) -> Fact:
         """`closest` is the time and place that came nearest to it."""
-        return _fact(seen, topic, NONE, 0, seen.duration, min(1 - confidence, _SUREST_DENIAL[topic]), **closest)
+        sure = min(1 - confidence, _SUREST_DENIAL[topic, seen.camera])
+        return _fact(seen, topic, NONE, 0, seen.duration, sure, **closest)
 
     if not (seen.too_few_frames or seen.blank) and not any(map(is_accident, events)):
         best = max(seen.moments, key=lambda one: one.risk, default=None)

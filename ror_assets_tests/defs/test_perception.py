@@ -41,7 +41,7 @@ def test_every_event_is_reported_and_each_clip_by_its_gravest(clips, tmp_path, m
     assert reports.loc["three", "Crash Severity"].startswith("4.")
     assert reports.loc["three", "Caption Before Incident"] == "A fixed camera shows a road by day in clear weather."
     risks = pd.read_parquet(folder / "tables" / "crash_risk.parquet").set_index("video_id").risk
-    assert risks["three"] > 0.5 > risks["calm"]
+    assert risks["three"] > 0.9 > 0.5 > risks["calm"]
     facts = pd.read_parquet(folder / "tables" / "video_facts.parquet")
     assert "No collision occurs." in set(facts.text[facts.video_id == "calm"])
 

@@ -65,6 +65,8 @@ def test_the_type_of_collision_the_approach_and_the_aftermath(eyes, action, kind
     assert (found.collision_type, len(found.parties)) == (kind, 1 if kind == "single" else 2)
     assert {party.origin for party in found.parties} == origins
     assert {(party.manoeuvre, party.after) for party in found.parties} == {("straight", "rests")}
+    # Nobody else has driven there, and one that crashes alone may have left the road.
+    assert found.blocked is (None if kind == "single" else True)
 
 
 def test_a_car_that_is_parked_beside_a_crash_takes_no_part(eyes):

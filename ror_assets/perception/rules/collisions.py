@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ror_assets.perception.parties import PARTIES, with_parties
+from ror_assets.perception.parties.describing import with_parties
+from ror_assets.perception.parties.thresholds import PARTIES
 from ror_assets.perception.records import Cue, Impact, Moment, Occurrence
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
 from ror_assets.perception.scene.cues import PATH_STEP, measured

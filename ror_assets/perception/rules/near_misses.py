@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from ror_assets.perception.account import is_accident
-from ror_assets.perception.parties import described
+from ror_assets.perception.parties.describing import described
 from ror_assets.perception.pictures import square_around
 from ror_assets.perception.records import Box, Occurrence, Spot
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
