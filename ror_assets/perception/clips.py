@@ -206,12 +206,12 @@ def _seen(parts: Sequence[Part], duration: float) -> Seen:
             tracks.append(replace(track, path=tuple(replace(one, box=within(one.box, part.box)) for one in track.path)))
         for moment in part.journal.of(Moment):
             spot = spot_within(Spot(moment.x, moment.y), part.box)
-            moments.append(replace(moment, x=spot.x, y=spot.y))
+            moments.append(replace(moment, time=round(moment.time, 3), x=spot.x, y=spot.y))
     return Seen(
         video_id="",
         duration=duration,
         camera=camera,
-        cuts=tuple(one.time for part in parts[:1] for one in part.journal.of(Cut)),
+        cuts=tuple(round(one.time, 3) for part in parts[:1] for one in part.journal.of(Cut)),
         conditions=tuple(spans([one for one in readings if one.topic != "camera" or one.value == camera], duration)),
         manoeuvres=tuple(joined([one for part in parts[:1] for one in part.journal.of(Manoeuvre)])),
         tracks=tuple(tracks),

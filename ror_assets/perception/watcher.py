@@ -20,6 +20,7 @@ from ror_assets.perception.sources.parts import find_parts, occurrence_within
 from ror_assets.perception.thresholds import WATCHING
 
 _LATEST = 32
+_BINARY_STEPS = 2**24
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Watcher:
 
     def wants(self, time: float) -> bool:
         """False for a frame that would be dropped, which then need not be converted."""
+        time = _exact(time)
         if self._last is None:
             return True
         if not self.parts:
@@ -64,6 +66,7 @@ class Watcher:
     def feed(self, frame: Frame) -> list[Occurrence]:
         if not self.wants(frame.time):
             return []
+        frame = Frame(_exact(frame.time), frame.image)
         last, found = self._last or frame, []
         is_resized = frame.image.shape != last.image.shape
         if is_resized or frame.time - last.time > WATCHING.longest_gap:
@@ -98,7 +101,7 @@ class Watcher:
         return Part(box, PartWatcher(self.camera.kind, self._eyes, self.memory, journal, self._detect_every), journal)
 
     def _wanted(self, found: Iterable[Occurrence], box: Box) -> Iterable[Occurrence]:
-        for one in (occurrence_within(one, box) for one in found):
+        for one in (occurrence_within(one, box).shifted(0) for one in found):
             if one.confidence >= self.camera.threshold and self.camera.wants(one) and not self._repeats(one, box):
                 self._latest.append((box, one))
                 yield one
@@ -114,6 +117,14 @@ class Watcher:
             and math.dist((other.spot.x, other.spot.y), (one.spot.x, one.spot.y)) <= WATCHING.same_place
             for other_box, other in self._latest
         )
+
+
+def _exact(time: float) -> float:
+    """To a millisecond, as a number whose differences are exact.
+
+    Which of two frames is nearer to a time must not hang on rounding, or a stream and its recording would disagree.
+    """
+    return round(round(time, 3) * _BINARY_STEPS) / _BINARY_STEPS
 
 
 def _picture(image: Image, box: Box) -> Image:

@@ -1,5 +1,6 @@
 import importlib
 import sys
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -68,6 +69,15 @@ def test_a_file_gives_what_its_frames_give_as_a_stream(tmp_path, eyes, watch):
     ((_, streamed),) = fed(eyes, (video.duration - 0.01, lambda time: images[round(10 * time)]))
     (stored,) = watch(video).occurrences
     assert (streamed.spot, streamed.parties, streamed.cues) == (stored.spot, stored.parties, stored.cues)
+
+
+def test_a_streams_clock_may_start_at_any_second(eyes):
+    def watched(start, digits):
+        watcher, (_, picture) = Watcher(CameraSetup(kind="fixed"), eyes), shot(crash)
+        frames = (Frame(round(start + number / 15, digits), picture(number / 15)) for number in range(75))
+        return [one.shifted(-start) for one in (*chain.from_iterable(map(watcher.feed, frames)), *watcher.finish())]
+
+    assert watched(0, 4) == watched(1001, 9) == watched(86_400, 6) != []
 
 
 def test_two_crashes_at_once_in_one_picture_are_two_events(eyes):

@@ -63,12 +63,12 @@ _CALM_AHEAD = (
     "a dashcam view of a street with parked cars.",
     "a dashcam view of a quiet road.",
 )
-_SIZE = 176
+WRECK_SIZE = 176
 
 
 def wreck(scene: "Scene", time: float, spot: Spot, side: float) -> float:
     """How much more a square of the picture is like a crash than like calm traffic. A wreck gives about 2."""
-    vector = scene.embed(time, square_around(spot.x, spot.y, side, scene.aspect), _SIZE)
+    vector = scene.embed(time, square_around(spot.x, spot.y, side, scene.aspect), WRECK_SIZE)
     crash, calm = (
         scene.eyes.likeness(vector, one) for one in (_CRASH, _CALM if scene.camera == "fixed" else _CALM_AHEAD)
     )
