@@ -71,15 +71,22 @@ def gold_place(item: Item) -> int | None:
     return allowed.index(gold) if gold in allowed else None
 
 
+def _units(items: Sequence[Item]) -> list[str]:
+    """What is held out together: each item's group, or its video where the groups are too few to fill the folds."""
+    groups = [item.group or item.video_id for item in items]
+    return groups if len(set(groups)) >= _CHECKING_FOLDS else [item.video_id for item in items]
+
+
 def folds_of(items: Sequence[Item], count: int) -> list[int]:
     """Each item's fold. Groups, or else videos, with like answers are dealt out in turn, so that folds are alike."""
     answers: dict[str, list[tuple[str, int]]] = {}
-    for item in items:
-        own = answers.setdefault(item.group or item.video_id, [])
+    units = _units(items)
+    for item, unit in zip(items, units, strict=True):
+        own = answers.setdefault(unit, [])
         if (place := gold_place(item)) is not None:
             own.append((item.task, place))
     dealt = {unit: at % count for at, unit in enumerate(sorted(answers, key=lambda one: (sorted(answers[one]), one)))}
-    return [dealt[item.group or item.video_id] for item in items]
+    return [dealt[unit] for unit in units]
 
 
 class Examples:
@@ -115,7 +122,7 @@ class Examples:
         """
         used = np.array([item.video_id not in without for item in self.items], dtype=bool)
         items = [item for item, use in zip(self.items, used, strict=True) if use]
-        names, units = np.unique([item.group or item.video_id for item in items], return_inverse=True)
+        names, units = np.unique(_units(items), return_inverse=True)
         if len(names) < 2:
             return Wording({})
         folds = np.full(len(used), -1)

@@ -35,6 +35,13 @@ def leaky(videos=30):
     ]
 
 
+@pytest.mark.parametrize("groups", [1, 2, 3])
+def test_too_few_groups_to_hold_out_do_not_stop_the_learning(groups):
+    items = [replace(item, group=f"camera {at // 2 % groups}") for at, item in enumerate(leaky())]
+    assert [blind(items, make_item(stem=f"Would the bus {verb}?")) for verb in ("skid", "yield")] == ["Yes", "No"]
+    assert right(items) == len(items)
+
+
 def test_a_word_that_gives_the_answer_away_is_learnt_for_new_questions():
     yes, no = (guess(leaky(), make_item(stem=f"Would the bus {verb}?")) for verb in ("skid", "yield"))
     assert (yes.answer, no.answer) == ("Yes", "No")
