@@ -20,8 +20,12 @@ _AUXILIARY = (
     r"(?:(?:in|at|after|before|during|between|from|by|based on)\b[^?]{,80}?, )?"
     r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)(?:n['’]t)?\b(?! you\b)"
 )
-# "Is the car red or blue?" opens like a Yes-or-No question, and is none.
-_YES_NO = rf"(?:.*\byes(?: or |/)no\b|{_AUXILIARY}(?![^?]*\bor\b(?! not\b)))"
+# "Is the car red or blue?" opens like a Yes-or-No question, and is none. "Is a bus or a van there?" is one.
+_ANY_OF = (
+    r"(?= (?:there|an?|some\w*)\b|(?:(?!\bor\b)[^?])*\b(?:any\w*|either)\b)"
+    r"(?![^?]*\bor (?:is|are|was|were|do|does|did)\b)"
+)
+_YES_NO = rf"(?:.*\byes(?: or |/)no\b|{_AUXILIARY}(?:{_ANY_OF}|(?![^?]*\bor\b(?! (?:not|more|fewer|less)\b))))"
 _GENERAL = r"(?:the |this |its )?(?:(?:overall|physical|different|various) ){,2}"
 
 # The first that matches at the start of the stem decides.
