@@ -52,10 +52,11 @@ def _in_project(project: Project, keep_loaded: bool) -> Session:
     def gather(video: Video, senses: Senses, open_model: OpenModel) -> list[Fact]:
         taught = replace(cameras, dismissed=by_camera(dismissals_in(IncidentLog(project.root))))
         settings, setup = recipe.perception if measures else None, taught.setup_for(normal(video.path))
-        facts = gather_facts(settings, file, {video.video_id: video}, project.stores, senses, setup)
+        facts = gather_facts(settings, None, {video.video_id: video}, project.stores, senses, setup)
         if not recipe.facts.captions:
             return facts
         with open_model(recipe.models[recipe.incidents.captions.model], None) as model:
             return [*facts, *facts_from_captions(model, [video], recipe)]
 
-    return Session(gather, champion.system.facts if champion else recipe.facts, project.stores, champion, keep_loaded)
+    reading = champion.system.facts if champion else recipe.facts
+    return Session(gather, reading, project.stores, champion, keep_loaded, facts_file=file)

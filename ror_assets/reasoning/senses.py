@@ -12,7 +12,7 @@ from ror_assets.progress import notice
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
-from ror_assets.reasoning.claims.own_facts import FactFile, all_told_facts
+from ror_assets.reasoning.claims.own_facts import FactFile, Told, all_told_facts
 from ror_assets.reasoning.claims.reader import ModelReader, Reader
 from ror_assets.video.catalogue import normal
 from ror_assets.video.records import Video
@@ -74,12 +74,13 @@ def gather_facts(
 
 
 def own_facts_about(file: Path, videos: Mapping[str, Video]) -> list[Fact]:
-    """A row names a video by its id, or by the end of its path."""
-    rows = _read(file, file.stat().st_mtime_ns if file.exists() else 0)
-    told = rows.about(videos)
-    paths = {video.path.absolute().as_posix(): video_id for video_id, video in videos.items() if video_id not in told}
-    told |= {paths[path]: its for path, its in rows.about(paths).items()}
+    told = told_about(file, {video_id: video.path for video_id, video in videos.items()})
     return all_told_facts(told, {video_id: video.duration for video_id, video in videos.items() if video.frame_count})
+
+
+def told_about(file: Path, paths: Mapping[str, Path]) -> dict[str, list[Told]]:
+    """A row names one of these videos by its id, or by the end of its path."""
+    return _read(file, file.stat().st_mtime_ns if file.exists() else 0).about(paths, paths)
 
 
 @lru_cache(1)

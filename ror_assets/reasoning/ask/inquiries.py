@@ -13,7 +13,7 @@ from ror_assets.errors import RorError
 from ror_assets.progress import notice
 from ror_assets.project.settings.inputs import Inputs
 from ror_assets.reasoning.ask.answer import Answer
-from ror_assets.reasoning.ask.session import Session
+from ror_assets.reasoning.ask.session import Session, own_facts
 from ror_assets.reasoning.typed_questions import typed_question
 from ror_assets.video.library import list_videos, locate_videos
 from ror_assets.video.names import bare_id
@@ -81,6 +81,7 @@ def answer_each(
     session: Session, planned: Sequence[Inquiry | Unreadable], fps: float, guess: bool = False
 ) -> Iterator[list[VideoAnswer] | Unreadable]:
     """A video that cannot be read holds up no other. A model that fails stops all."""
+    rows = session.told_about({one.video_id: one.path for one in planned if isinstance(one, Inquiry)})
     for one in planned:
         if isinstance(one, Unreadable):
             yield one
@@ -90,5 +91,6 @@ def answer_each(
         except (RorError, OSError) as error:
             yield Unreadable(one.video_id, str(error))
             continue
-        answers = zip(one.items, session.ask(video, one.items, guess), strict=True)
+        told = own_facts(video, rows.get(one.video_id, ()))
+        answers = zip(one.items, session.ask(video, one.items, guess, told), strict=True)
         yield [VideoAnswer(**asdict(answer), video=one.video_id, item_id=item.item_id) for item, answer in answers]

@@ -1,6 +1,6 @@
 """Answers about one video after another, without loading the models again for each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,10 +20,11 @@ from ror_assets.reasoning.ask.from_facts import FACTS, cant_tell, from_facts
 from ror_assets.reasoning.ask.from_models import confidences, contenders, could_know_more
 from ror_assets.reasoning.claims.checker import Checker, is_prose
 from ror_assets.reasoning.claims.outcomes import answer_support
+from ror_assets.reasoning.claims.own_facts import Told, told_facts
 from ror_assets.reasoning.claims.sheet import fact_lines
 from ror_assets.reasoning.fitness import agree, fitness, stock_answer
 from ror_assets.reasoning.records import Candidate, Verdict
-from ror_assets.reasoning.senses import KeptSenses, Senses
+from ror_assets.reasoning.senses import KeptSenses, Senses, told_about
 from ror_assets.reasoning.specialists.observer.casebook import Casebook
 from ror_assets.reasoning.specialists.observer.specialist import observe
 from ror_assets.reasoning.stages import OpenModel
@@ -60,17 +61,24 @@ class Session:
         champion: Champion | None = None,
         keep_loaded: bool = True,
         senses: Senses | None = None,
+        facts_file: Path | None = None,
     ) -> None:
         self._gather, self._settings, self._stores, self._champion = gather, settings, stores, champion
-        self._keep_loaded = keep_loaded
+        self._keep_loaded, self._facts_file = keep_loaded, facts_file
         self._similarity = BertScore(stores.embeddings, champion.system.scoring) if keep_loaded and champion else None
         self._senses = senses or (KeptSenses(stores) if keep_loaded else None)
         self._models: dict[str, Model] = {}
 
+    def told_about(self, paths: Mapping[str, Path]) -> dict[str, list[Told]]:
+        """The rows of the user's own facts, by video. What a short name means depends on all the videos asked about."""
+        return told_about(self._facts_file, paths) if self._facts_file else {}
+
     def ask(
-        self, video: Video, asked: Sequence[RawItem], guess: bool = False, told: Sequence[Fact] = ()
+        self, video: Video, asked: Sequence[RawItem], guess: bool = False, told: Sequence[Fact] | None = None
     ) -> list[Answer]:
-        """Each item is asked of this video, whichever it names. `told` are more facts about it."""
+        """Each item is asked of this video, whichever it names. `told` stand in for the facts file's rows about it."""
+        if told is None:
+            told = own_facts(video, self.told_about({video.video_id: video.path}).get(video.video_id, ()))
         asked = [replace(raw, video_id=video.video_id, answer="", reasoning="") for raw in asked]
         # One at a time, so that the times in one question do not settle those in another.
         items = {raw.item_id: canonicalise([raw], {video.video_id: video.duration})[0] for raw in asked}
@@ -152,6 +160,10 @@ class Session:
         finally:
             if key not in self._models:
                 backend.close()
+
+
+def own_facts(video: Video, rows: Sequence[Told]) -> list[Fact]:
+    return told_facts(video.video_id, rows, video.duration if video.frame_count else None)
 
 
 def _observers_guess(item: Item, plain: Answer, facts: Sequence[Fact], video: Video, checker: Checker) -> Answer:

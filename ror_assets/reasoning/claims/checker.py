@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from ror_assets.perception.facts import VALUES
 from ror_assets.perception.records import Fact
-from ror_assets.reasoning.claims import prose
+from ror_assets.reasoning.claims import prose, strict_prose
 from ror_assets.reasoning.claims.gist import Gist, gist
 from ror_assets.reasoning.claims.own_facts import TOLD
 from ror_assets.reasoning.claims.propositions import (
@@ -57,7 +57,7 @@ class Support:
 
 class Checker:
     def __init__(self, reader: Reader, sure: float, guesses: bool = True) -> None:
-        """Without `guesses`, no model is run on a claim that the measured facts cannot settle."""
+        """Without `guesses`, no model is run on what the measured facts cannot settle, and prose is read strictly."""
         self.reader = reader
         self.sure = sure
         self._guesses = guesses
@@ -68,7 +68,8 @@ class Checker:
         """`claim` is a statement with no times, about `span` or else the whole video. `words` bounds the prose read."""
         measured = self._measured(claim, [fact for fact in facts if fact.topic != TOLD], span)
         worded = [fact for fact in facts if is_prose(fact)]
-        if not (worded and (reading := prose.read(self.reader, claim, worded, span, words))):
+        read = prose.read if self._guesses else strict_prose.read
+        if not (worded and (reading := read(self.reader, claim, worded, span, words))):
             return measured
         told = Support(*reading)
         if measured.stated != told.stated or not measured.fact:

@@ -25,7 +25,8 @@ _NUMBER = rf"\d{{1,4}}|{'|'.join(NUMBERS)}"
 _MENTION = re.compile(
     r"\b(?:(?P<every>all|each|every)(?: of)? )?(?:(?P<some>either|any|one|some|both) of )?"
     r"(?:(?P<definite>the|this|that|either) )?(?P<other>(?:an)?other |second )?"
-    rf"(?:(?P<over>more than |at least )?(?P<count>{_NUMBER}|both|multiple|several) (?:or more )?)?"
+    r"(?:(?:(?P<over>more than |at least )|(?P<exactly>exactly |precisely |only |just ))?"
+    rf"(?P<count>{_NUMBER}|both|multiple|several) (?:or more )?)?"
     rf"(?:(?:dark |light )?(?P<colour>{'|'.join(COLOURS)}) )?"
     rf"(?:{'|'.join(f'(?P<kind{place}>{names})' for place, (names, _, _) in enumerate(KINDS))})\b"
 )
@@ -65,6 +66,8 @@ class Mention:
     other: bool = False
     any_of: bool = False
     """As in "either car", and "one of the cars"."""
+    no_more: bool = False
+    """`count` is also the most that there may be."""
 
     @property
     def is_general(self) -> bool:
@@ -158,6 +161,7 @@ def _mention(match: re.Match[str]) -> Mention:
         plural=(name.endswith("s") and not name.endswith("bus")) or any_of,
         any_of=any_of,
         other=bool(match["other"]),
+        no_more=bool(match["exactly"]),
     )
 
 

@@ -59,16 +59,16 @@ class FactFile:
             if sum(len(one.text) for one in told) > MOST_CHARACTERS:
                 raise RorError(f"{path}: the facts of {name} pass {MOST_CHARACTERS:,} characters. Cut the video up.")
 
-    def about(self, video_ids: Iterable[str]) -> dict[str, list[Told]]:
-        """People name a video with or without its extension and its first folders. A name may fit only one."""
-        names: dict[str, set[str]] = {}
-        for video_id in video_ids:
-            parts = PurePosixPath(_plain(video_id)).parts
-            for first in range(len(parts)):
-                names.setdefault(str(PurePosixPath(*parts[first:])), set()).add(video_id)
+    def about(self, video_ids: Iterable[str], paths: Mapping[str, Path] | None = None) -> dict[str, list[Told]]:
+        """People name a video with or without its extension and its first folders. A name may fit only one.
+
+        A name that fits no id may be the end of one of the `paths`, which are by id.
+        """
+        names = _endings({video_id: video_id for video_id in video_ids})
+        by_path = _endings({video_id: path.absolute().as_posix() for video_id, path in (paths or {}).items()})
         found: dict[str, list[Told]] = {}
         for name, told in self._rows.items():
-            fitting = sorted(names.get(name, ()))
+            fitting = sorted(names.get(name) or by_path.get(name, ()))
             meant = [one for one in fitting if _plain(one) == name] or fitting
             if len(meant) > 1 and _plain(meant[0]) != name:
                 raise RorError(f"{self.path}: {name!r} could be {some(meant, 2)}. Give the whole video_id.")
@@ -95,6 +95,16 @@ class FactFile:
         raise RorError(
             f"{self.path}, line {row.line}: the confidence is {excerpt(written)!r}. Write 0 to 1, or 0% to 100%."
         )
+
+
+def _endings(names: Mapping[str, str]) -> dict[str, set[str]]:
+    """The ids whose name ends in each way."""
+    found: dict[str, set[str]] = {}
+    for video_id, name in names.items():
+        parts = PurePosixPath(_plain(name)).parts
+        for first in range(len(parts)):
+            found.setdefault(str(PurePosixPath(*parts[first:])), set()).add(video_id)
+    return found
 
 
 def _plain(video_id: str) -> str:

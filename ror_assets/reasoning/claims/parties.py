@@ -5,10 +5,11 @@ from itertools import permutations
 
 from ror_assets.perception.records import Fact, Party
 from ror_assets.reasoning.claims.gist import ALL, Mention
-from ror_assets.reasoning.claims.vocabulary import EASILY_CONFUSED, VEHICLES
+from ror_assets.reasoning.claims.vocabulary import EASILY_CONFUSED, ROAD_USERS, VEHICLES
 
 Truth = bool | None
 CAMERA_CAR = Party("car", origin="camera")
+_FIRST = Mention("road user", ROAD_USERS)
 
 
 def every(truths: Iterable[Truth]) -> Truth:
@@ -55,6 +56,8 @@ def take_part(
         return max(1, fitting) if mention.count == ALL else min(mention.count, len(parties) + 1)
 
     named = [mention for mention in mentions for _ in range(count(mention))]
+    if len(mentions) == 1 and mentions[0].other:
+        named.append(_FIRST)
     if len(named) > len(parties):
         # Whatever crashes, some road user does.
         return True if len(named) == 1 and named[0].is_general and holds(Party("vehicle")) else missed
@@ -64,7 +67,20 @@ def take_part(
         return None
     if found and any(_could_be_another(one, parties, holds) for one in mentions):
         return None
+    for mention in (one for one in mentions if found and one.no_more):
+        counted = how_many([mention], event)
+        found = None if counted is None else counted == mention.count
     return some((found, missed))
+
+
+def how_many(mentions: Sequence[Mention], event: Fact) -> int | None:
+    """Of the event's parties, those that any of the mentions names."""
+    fitting = [some(fits(one, party) for one in mentions) for party in parties_of(event)]
+    # Nobody can see how many people a car holds.
+    has_people = any(one.words in ("people", "persons") for one in mentions)
+    return (
+        sum(map(bool, fitting)) if mentions and event.all_parties and None not in fitting and not has_people else None
+    )
 
 
 def _could_be_another(mention: Mention, parties: Sequence[Party], holds: Callable[[Party], Truth]) -> bool:

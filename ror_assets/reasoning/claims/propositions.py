@@ -7,7 +7,7 @@ from ror_assets.perception.account import third, with_article
 from ror_assets.perception.facts import NONE
 from ror_assets.perception.records import Fact, Party
 from ror_assets.reasoning.claims.gist import Gist
-from ror_assets.reasoning.claims.parties import Truth, every, fits, parties_of, some, take_part
+from ror_assets.reasoning.claims.parties import Truth, every, fits, how_many, parties_of, some, take_part
 from ror_assets.reasoning.claims.statements import Span
 from ror_assets.reasoning.claims.vocabulary import OTHER_WORDS
 
@@ -44,7 +44,7 @@ _REPORTED = 0.51
 # A fact and an asked span that only touch are about different moments.
 _TOUCHING = 0.15
 # People place a collision to about a second.
-_ABOUT_THEN = 1.0
+ABOUT_THEN = 1.0
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class _Reading:
         self._crashes = crashes_in(facts)
         self._unread = set(gist.subjects)
         if self._crashes and not span and gist.about(*BEFORE, *AFTER):
-            contact = _moment(self._crashes[0])
+            contact = moment(self._crashes[0])
             span = (0, contact) if gist.about(*BEFORE) else (contact, max(fact.end for fact in facts))
         self._now = within(facts, span)
 
@@ -134,6 +134,12 @@ class _Reading:
         yield from (self._hazard(value, HAZARDS[value]) for value in take(*HAZARDS))
         if self._crashes and take("again"):
             yield self._again()
+        if gist.about("involved") and not is_about_a_crash(gist):
+            if gist.about(*HAZARDS, "in the path"):
+                take("involved")
+            elif not self._crashes and self._found("hazard"):
+                take("involved", "incident")
+                yield self._in_a_hazard()
         if take("collision", "involved", *TYPES):
             take("again")
             take("single", "several", *THIRDS)
@@ -148,7 +154,8 @@ class _Reading:
         goes_with_others = not self._unread.issuperset(gist.subjects) and (not is_about_a_crash(gist) or gist.negates)
         acts = take(*ACTS)
         yield from (self._act(act) for act in acts if act != "moves" or (len(acts) == 1 and not goes_with_others))
-        if gist.subjects <= _ASIDES - {"moves"} and gist.about("in view") and gist.mentions:
+        only_in_view = gist.subjects <= _ASIDES - {"moves"} and gist.about("in view") and gist.mentions
+        if only_in_view or self._names_someone_beside_the_setting():
             yield self._in_view()
         if self._unread - _ASIDES - {"incident", "uneventful"} or (gist.about(*BEFORE, *AFTER) and not self._crashes):
             yield None
@@ -157,6 +164,14 @@ class _Reading:
         found = [subject for subject in subjects if subject in self._unread]
         self._unread -= set(found)
         return found
+
+    def _names_someone_beside_the_setting(self) -> bool:
+        """ "Is there a bus at night?" is about a bus, too. In "Is the car in a car park?" the car is taken as given."""
+        setting = {"marking", *(value for values in STATES.values() for value in values)}
+        is_of_the_setting = self._gist.about(*setting) and self._gist.subjects <= setting | _ASIDES
+        return is_of_the_setting and not all(
+            one.definite and "car" in one.kinds and one.exact and not one.colour for one in self._gist.mentions
+        )
 
     def _found(self, *topics: str) -> list[Fact]:
         return [fact for fact in self._now if fact.topic in topics and fact.value != NONE]
@@ -193,6 +208,10 @@ class _Reading:
         looked = value == "near miss" or (value == "hard braking" and self._is_the_camera_car())
         return Proposition(*words, _MISSED, denial, firm=looked) if denial else None
 
+    def _in_a_hazard(self) -> Proposition | None:
+        its = [fact for fact in self._found("hazard") if take_part(self._gist.mentions, fact, self._gist.either)]
+        return _surest(("The road user is involved.", "The road user is not involved."), its) if its else None
+
     def collision(self) -> Proposition | None:
         gist = self._gist
         named = [one for one in gist.mentions if not one.is_general]
@@ -222,16 +241,16 @@ class _Reading:
         gist, count = self._gist, len(parties_of(crash))
         several = True if count > 1 else False if crash.all_parties else None
         types = [kind for kind in TYPES if gist.about(kind)]
-        span = self._span
+        span, counted = self._span, how_many(gist.mentions, crash)
         return every(
             (
                 take_part(gist.mentions, crash, gist.either),
                 self._in_place(crash),
-                not span or span[0] - _ABOUT_THEN <= _moment(crash) <= span[1] + _ABOUT_THEN,
+                not span or span[0] - ABOUT_THEN <= moment(crash) <= span[1] + ABOUT_THEN,
                 not types or (crash.collision_type in types if crash.collision_type else None),
                 not gist.about("several") or several,
                 not gist.about("single") or (None if several is None else not several),
-                gist.number is None or (count == gist.number if crash.all_parties else None),
+                gist.number is None or (None if counted is None else counted == gist.number),
             )
         )
 
@@ -355,5 +374,5 @@ def _is_found(fact: Fact) -> bool:
     return fact.value != NONE
 
 
-def _moment(fact: Fact) -> float:
+def moment(fact: Fact) -> float:
     return fact.start if fact.at is None else fact.at

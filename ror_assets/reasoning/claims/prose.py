@@ -18,17 +18,17 @@ from ror_assets.reasoning.claims.gist import Mention, content_words, gist, menti
 from ror_assets.reasoning.claims.own_facts import TIMED
 from ror_assets.reasoning.claims.propositions import is_about_a_crash
 from ror_assets.reasoning.claims.reader import Reader
-from ror_assets.reasoning.claims.statements import Span, period_of, span_of, untimed
+from ror_assets.reasoning.claims.statements import Span, span_of, untimed
 
-PASSAGE_WORDS, _RETOLD_WORDS, _REPLY_WORDS = 90, 70, 40
+PASSAGE_WORDS, _RETOLD_WORDS = 90, 70
 _LEAST_NEARNESS, _NEARLY_AS_NEAR = 0.3, 0.08
 _WORDING_WEIGHT = 0.5
 # A logistic regression on TAR's descriptions gave the claim's log-odds: see docs/facts.md.
 _BASE, _PER_ENTAILED, _PER_CONTRADICTED, _PER_SHARED, _IF_OTHERS = -2.8, 0.24, -0.24, 2.8, -2.0
 _LEAST_DOUBT = 1e-4
-_SURELY = 0.9
+SURELY = 0.9
 # The cosine from which two words are of one kind, as "red" and "green" are; and from which they may mean the same.
-_AKIN, _ALIKE = 0.4, 0.5
+_AKIN, ALIKE = 0.4, 0.5
 _MOSTLY_SHARED = 0.75
 _ABOUT_THEN = 1.0
 REPLY_IS_RIGHT = 0.75
@@ -36,22 +36,13 @@ REPLY_IS_RIGHT = 0.75
 _REFERS_BACK = re.compile(
     r"(?i)\b(?:it|they|both|the (?:two )?(?:vehicle|car|sedan|suv|truck|van|bus|motorcycle|rider)s?)\b"
 )
-_ASKING_WORDS = frozenset(("what", "which", "who", "whom", "when", "where", "why", "how", "many", "much", "describe"))
-_WANTED = (
-    (re.compile(r"(?i)\bwhy\b"), re.compile(r"(?i)\b(?:caus|because|due to|result|reason|led to|leading to|fail)")),
-    (
-        re.compile(r"(?i)\bhow (?:many|much|fast|long|far)\b"),
-        re.compile(r"(?i)\d|\b(?:one|two|three|four|five|six|no)\b"),
-    ),
-)
-"""What a question asks for, and what its answer must then hold."""
 
 
 def read(
     reader: Reader, claim: str, facts: Sequence[Fact], span: Span | None, words: int = PASSAGE_WORDS
 ) -> tuple[float, Fact, bool] | None:
     """The claim's probability, the sentence nearest to it, and whether that is stated. None if none is near it."""
-    facts = [fact for fact in facts if _overlaps(fact, span) is not False]
+    facts = [fact for fact in facts if overlaps(fact, span) is not False]
     if same := next((fact for fact in facts if untimed(fact.text) == claim and (not span or _times(fact))), None):
         return same.confidence, same, True
     if not (nearest_first := _passage(reader, claim, facts, words)):
@@ -66,37 +57,22 @@ def read(
     entailed, contradicted = (float(logit(min(max(one, _LEAST_DOUBT), 1 - _LEAST_DOUBT))) for one in found)
     odds = _BASE + _PER_ENTAILED * entailed + _PER_CONTRADICTED * contradicted + _PER_SHARED * shared
     chance, stated = float(expit(odds + _IF_OTHERS * differs)), False
-    if not span or _overlaps(best, span):
-        if found.entails >= _SURELY and not differs:
-            stated = shared >= _MOSTLY_SHARED or _has_counterparts(reader, claim, passage, _ALIKE)
-            chance = max(chance, _SURELY) if stated else chance
-        elif found.contradicts >= _SURELY:
+    if not span or overlaps(best, span):
+        if found.entails >= SURELY and not differs:
+            stated = shared >= _MOSTLY_SHARED or _has_counterparts(reader, claim, passage, ALIKE)
+            chance = max(chance, SURELY) if stated else chance
+        elif found.contradicts >= SURELY:
             stated = _has_counterparts(reader, claim, passage, _AKIN)
-            chance = min(chance, 1 - _SURELY) if stated else chance
+            chance = min(chance, 1 - SURELY) if stated else chance
     return 0.5 + (chance - 0.5) * best.confidence, best, stated
-
-
-def answering(reader: Reader, question: str, facts: Sequence[Fact]) -> list[Fact]:
-    """The sentences that answer an open question: they speak of all that it does, and hold what it asks for."""
-    span, question = period_of(question), untimed(question)
-    facts = [fact for fact in facts if not span or _overlaps(fact, span)]
-    for asks, holds in _WANTED:
-        facts = [fact for fact in facts if holds.search(untimed(fact.text))] if asks.search(question) else facts
-    about = " ".join(word for word in content_words(question) if word not in _ASKING_WORDS)
-    if not about:
-        return _passage(reader, question, facts, _RETOLD_WORDS)
-    found = _passage(reader, question, facts, _REPLY_WORDS)
-    said = [untimed(fact.text) for fact in found]
-    speaks_of_it = found and _has_counterparts(reader, about, " ".join(said), _ALIKE)
-    return found if speaks_of_it and not _names_others(question, said) else []
 
 
 def retold(reader: Reader, question: str, facts: Sequence[Fact], span: Span | None) -> list[Fact]:
     """An open question's best sentences in their own order, whether or not they settle it."""
-    then = [fact for fact in facts if span and _overlaps(fact, span)]
+    then = [fact for fact in facts if span and overlaps(fact, span)]
     chosen = _passage(reader, question, then, _RETOLD_WORDS)
     if (left := _RETOLD_WORDS - sum(len(fact.text.split()) for fact in chosen)) > _RETOLD_WORDS / 2:
-        chosen += _passage(reader, question, [fact for fact in facts if _overlaps(fact, span) is None], left)
+        chosen += _passage(reader, question, [fact for fact in facts if overlaps(fact, span) is None], left)
     return [fact for fact in facts if fact in chosen]
 
 
@@ -114,11 +90,11 @@ def when(reader: Reader, question: str, facts: Sequence[Fact]) -> list[Fact]:
 
 def nearest(reader: Reader, text: str, facts: Sequence[Fact]) -> list[Fact]:
     """The fact that a text is about, and those that are nearly as near in meaning."""
-    ranked = _ranked(reader, text, facts)
-    return [fact for score, fact in ranked if score >= max(_LEAST_NEARNESS, ranked[0][0] - _NEARLY_AS_NEAR)]
+    scored = ranked(reader, text, facts)
+    return [fact for score, fact in scored if score >= max(_LEAST_NEARNESS, scored[0][0] - _NEARLY_AS_NEAR)]
 
 
-def _ranked(reader: Reader, text: str, facts: Sequence[Fact]) -> list[tuple[float, Fact]]:
+def ranked(reader: Reader, text: str, facts: Sequence[Fact]) -> list[tuple[float, Fact]]:
     near = reader.nearness(text, [untimed(fact.text) for fact in facts]) if facts else []
     scores = [one + _WORDING_WEIGHT * _shared(text, fact.text) for one, fact in zip(near, facts, strict=True)]
     return sorted(zip(scores, facts, strict=True), key=lambda one: -one[0])
@@ -127,7 +103,7 @@ def _ranked(reader: Reader, text: str, facts: Sequence[Fact]) -> list[tuple[floa
 def _passage(reader: Reader, text: str, facts: Sequence[Fact], words: int) -> list[Fact]:
     """The nearest sentence, and the next for as long as there are `words` left."""
     taken: list[Fact] = []
-    for _, fact in _ranked(reader, text, facts):
+    for _, fact in ranked(reader, text, facts):
         words -= len(fact.text.split())
         if taken and words < 0:
             break
@@ -139,7 +115,7 @@ def _times(fact: Fact) -> Span | None:
     return span_of(fact.text) or ((fact.start, fact.end) if fact.value else None)
 
 
-def _overlaps(fact: Fact, span: Span | None) -> bool | None:
+def overlaps(fact: Fact, span: Span | None) -> bool | None:
     """None if either has no times."""
     if not span or not (own := _times(fact)):
         return None

@@ -8,9 +8,10 @@ from num2words import num2words
 from ror_assets.perception.account import both, third
 from ror_assets.perception.facts import NONE
 from ror_assets.perception.records import Fact, Party
+from ror_assets.reasoning.claims.crash_words import means_a_crash
 from ror_assets.reasoning.claims.gist import Gist, gist
 from ror_assets.reasoning.claims.own_facts import TOLD
-from ror_assets.reasoning.claims.parties import CAMERA_CAR, fits, parties_of, take_part
+from ror_assets.reasoning.claims.parties import CAMERA_CAR, fits, how_many, parties_of, take_part
 from ror_assets.reasoning.claims.propositions import (
     AFTER,
     BEFORE,
@@ -57,7 +58,9 @@ def false_premise(question: str, facts: Sequence[Fact]) -> Reply | None:
         denial = denial_of("collision", facts)
         # "Afterwards" is after the crash, where nothing else happens and no time is given.
         is_vague = asked.about(*BEFORE, *AFTER) and not period_of(question) and not any(map(_happens, facts))
-        presumes = is_vague or is_about_a_crash(asked) or asked.about(*PRESUPPOSING, "involved")
+        is_vague = is_vague and not asked.about("in front")
+        is_unnamed = not (asked.strange or asked.about(*HAZARDS) or any(fact.topic == "hazard" for fact in facts))
+        presumes = is_vague or means_a_crash(untimed(question)) or (asked.about("involved") and is_unnamed)
         return Reply(NO_CRASH, denial.confidence, (denial,), True) if denial and presumes else None
     # In "Did the pedestrian see the crash?", the pedestrian is not said to be in it.
     if not is_about_a_crash(asked) or set(asked.strange) - {"why"} or "how many" in asked.asking:
@@ -82,9 +85,9 @@ def events_asked_about(asked: Gist, facts: Sequence[Fact]) -> list[Fact]:
         return [fact for fact in found if fact.topic == "crossing" and (not sides or fact.value in sides)]
     if hazards := [value for value in (*HAZARDS, "in the path") if asked.about(value)]:
         return [fact for fact in found if fact.topic == "hazard" and fact.value in hazards]
-    if is_about_a_crash(asked) or asked.about("involved", *PRESUPPOSING):
+    if is_about_a_crash(asked) or asked.about(*PRESUPPOSING):
         return crashes_in(found)
-    if asked.about("incident"):
+    if asked.about("incident", "involved"):
         return crashes_in(found) or [fact for fact in found if fact.topic == "hazard"]
     moves = {value for subject, values in MOVES.items() if asked.about(subject) for value in values}
     stopped = [fact for fact in found if fact.value == STOPPED and asked.about("stops")]
@@ -199,12 +202,10 @@ def _account(events: Sequence[Fact], facts: Sequence[Fact]) -> Reply | None:
 def _count(asked: Gist, events: Sequence[Fact]) -> Reply | None:
     if not asked.mentions:
         return Reply(f"{num2words(len(events)).capitalize()}. {_told(events)}", _least(events), tuple(events))
-    mention, parties = asked.mentions[0], [party for one in events for party in parties_of(one)]
-    fitting = [fits(mention, party) for party in parties]
-    # Nobody can see how many people a car holds.
-    if not all(one.all_parties for one in events) or None in fitting or mention.words in ("people", "persons"):
+    counts = [how_many(asked.mentions, event) for event in events]
+    if None in counts or any(one.other for one in asked.mentions):
         return None
-    count = num2words(sum(map(bool, fitting))).replace("zero", "none").capitalize()
+    count = num2words(sum(filter(None, counts))).replace("zero", "none").capitalize()
     who = _parties(events)
     return who and Reply(f"{count}. {who.text}", who.confidence, who.facts)
 

@@ -48,13 +48,21 @@ NUMBERS = {
     for number, word in enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1)
 }
 
-_CRASH = (
+CRASH = (
     r"colli(?:de[sd]?|ding|sions?)|crash(?:e[sd]|ing)?|smash(?:e[sd]|ing)?|accidents?|impact(?:s|ed)?|contact"
     r"|hit(?:s|ting)?|strik(?:es?|ing)|struck|ram(?:s|med|ming)?|(?:bump|bang|plough|plow)(?:s|ed|ing)?"
     r"|knock(?:s|ed|ing)?(?: down| over)?|wreck(?:s|ed)?|slam(?:s|med|ming)?|touch(?:e[sd]|ing)?|prangs?"
     r"|fender[- ]benders?"
     r"|r[au]n(?:s|ning)? (?:over|down|into)"
 )
+STRIKES = (
+    r"\b(?:hit(?:s|ting)?|strik(?:es?|ing)|struck|ram(?:s|med|ming)?|shunt(?:s|ed)|knock\w*|r[au]n\w* (?:over|down)"
+    r"|(?:rear[- ]end|t-?bone?|side[- ]?swipe?|broadside?)(?:s|ed|ing|(?= (?:an?|the|another)\b))"
+    r"|(?:crash|smash|slam|bump|bang|plough|plow|r[au]n|dr[io]v)\w* into|t(?:akes?|ook) the impact"
+    r"|(?:impact|bump|touch|smash|slam)\w*(?= (?:an?|the|by)\b))"
+    r"\b(?! each| one another)"
+)
+"""The verbs for a crash that say who strikes whom."""
 _IN_PICTURE = r"(?:[- ]hand)?(?: side| part| half| third)?(?: of the (?:picture|frame|image|screen|view|shot))?"
 _COMES = r"(?:(?:c[oa]m(?:e|es|ing)|(?:approach|enter|arriv|emerg|appear)\w*)(?: in)? )?"
 _MOVING = r"(?:moving|going|driving|rolling|travell?ing)"
@@ -65,7 +73,7 @@ SUBJECTS = {
     "near miss": (
         r"near[- ]?(?:miss|collision|accident|crash)\w*|close (?:call|shave)s?"
         r"|miss(?:es|ed)? (?:each other|one another)"
-        rf"|(?:nearly|almost|narrowly (?:avoid|miss|escap)\w*(?: an?)?) (?:{_CRASH})|(?:{_CRASH}) (?:\w+ )?narrowly \w+"
+        rf"|(?:nearly|almost|narrowly (?:avoid|miss|escap)\w*(?: an?)?) (?:{CRASH})|(?:{CRASH}) (?:\w+ )?narrowly \w+"
     ),
     "hard braking": (
         r"(?:hard|sudden|sharp|emergency|heavy|abrupt) (?:brak(?:e|ing)|stop)|slam\w* on the brakes"
@@ -77,13 +85,13 @@ SUBJECTS = {
     ),
     "the other": r"(?:the other|another)(?: one)?(?=\W*$)(?<!one another)|(?<=hit )first",
     "before the crash": (
-        rf"(?:right )?(?:before|prior to|(?:lead(?:ing|s)?|led|run)[- ]up to|preced\w+) (?:\w+ ){{0,3}}(?:{_CRASH})"
+        rf"(?:right )?(?:before|prior to|(?:lead(?:ing|s)?|led|run)[- ]up to|preced\w+) (?:\w+ ){{0,3}}(?:{CRASH})"
     ),
     "after the crash": (
         r"(?:right )?(?:after|follow\w*|(?:aftermath|result|outcome|consequences?) of"
-        rf"|once) (?:\w+ ){{0,3}}(?:{_CRASH})"
+        rf"|once) (?:\w+ ){{0,3}}(?:{CRASH})"
     ),
-    "during the crash": rf"(?:during|at the (?:time|moment) of) (?:the )?(?:{_CRASH})",
+    "during the crash": rf"(?:during|at the (?:time|moment) of) (?:the )?(?:{CRASH})",
     "before": r"beforehand|lead-up|before(?: that| it| then)?(?=\W*$)",
     "after": r"afterwards?|aftermath|in the end|ends? up|ended up|next(?=\W*$)|after(?: that| it)?(?=\W*$)|outcome",
     "side": (
@@ -100,7 +108,7 @@ SUBJECTS = {
         r"single[- ](?:vehicle|car)|(?:only|just) (?:one|a single) (?:vehicle|car)|alone|by itself|on its own|solo"
     ),
     "several": r"each other|one another|multi[- ](?:vehicle|car)|together",
-    "collision": _CRASH,
+    "collision": CRASH,
     "involved": r"involv\w+|(?:t(?:ake|akes|ook|aking)) part|(?<!which )(?<!what )part of|caught up",
     "incident": (
         r"incidents?|anomal\w+|abnormal\w*|unusual|go(?:es)? wrong|went wrong|untoward|out of the ordinary|hazards?"

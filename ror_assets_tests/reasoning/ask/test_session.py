@@ -4,10 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from ror_assets.errors import RorError
 from ror_assets.perception.records import Fact, Party
 from ror_assets.project.settings.facts import FactSettings
 from ror_assets.project.stores import Stores
+from ror_assets.reasoning.ask.inquiries import Inquiry, answer_each
 from ror_assets.reasoning.ask.session import Champion, Session
+from ror_assets.reasoning.claims.own_facts import Told, told_facts
 from ror_assets.reasoning.records import Calibration, Route
 from ror_assets.reasoning.specialists.models import Tuned
 from ror_assets.reasoning.system import System
@@ -67,11 +70,29 @@ def ask(tmp_path):
         ("What kind of crash is it?", "It is a side collision."),
         ("What happens after the impact?", "The white car comes to rest."),
         ("When do they collide?", '{"start": "00:03.00", "end": "00:06.00"}'),
-        ("Any acidents at the junction?", "Yes"),
+        ("Any acidents at this junction?", "Yes"),
         ("I'd like to know whether a motorbike was involved.", "Yes"),
         ("A bus crashed, right?", "No"),
         ("Was the white car moving?", "Yes"),
         ("What did the white car hit?", "A white car and a motorcycle were involved."),
+        ("Did the CCTV capture a crash?", "Yes"),
+        ("Was there a crash in this dashcam video?", "Yes"),
+        ("Were any pedestrians or cyclists involved?", "No"),
+        ("Was a motorcycle or bus involved?", "Yes"),
+        ("Were two or more vehicles involved?", "Yes"),
+        ("Was exactly one vehicle involved?", "No"),
+        ("Was exactly one car involved?", "Yes"),
+        ("How many motorcycles and cars were involved?", "Two."),
+        ("How many cars were involved? A) 1 B) 2", "A"),
+        ("Did the crash happen after 2 seconds?", "Yes"),
+        ("Was there a crash in the first five seconds?", "Yes"),
+        ("Was there a crash in the last 2 seconds?", "No"),
+        ("What type of collision? A) rear-end B) head-on C) none of these", "C"),
+        ("What type of collision? A) rear-end B) side C) rollover", "B"),
+        ("Which did not happen? A) The two vehicles collided. B) A bus was hit by a car.", "B"),
+        ("Which statement is incorrect? A) It is a head-on collision. B) It is a side collision.", "A"),
+        ("What happened after the crash? A) The white car drove off. B) The white car came to rest.", "B"),
+        ("Is there a crash? A) No B) Yes", "B"),
         ("Why does the lorry hit the car?", "No lorry was seen in the crash. At 00:04 a white car and a motorcycle"),
     ],
 )
@@ -103,10 +124,105 @@ def test_what_was_not_measured_is_not_known_and_is_guessed_only_on_request(ask, 
         *("Did the car stop in time?", "Can the car still drive?", "Who filmed the crash?", "Was the car wrecked?"),
         *("Was the car hit on the left?", "Was the crash at a junction?", "What happened to the driver?"),
         *("Did the car crash on red?", "Where did the second car come from?"),
+        *("Did the white car hit a motorcycle?", "Was the car T-boned?", "Was anyone hit?", "Which vehicle was hit?"),
+        *("Did the car hit the camera?", "Did the car make contact with the road?", "Were any others involved?"),
+        *("Was the car stationary?", "Was the car stopped at the time?", "Did the driver fail to stop?"),
+        *("Was the crash before 00:03.50?", "Was the crash after 00:04.80?", "Was the crash at 17:45?"),
+        *("Was the car on the right involved?", "Was the impact on the left side of the car?"),
+        *("Was the crash in the middle of the video?", "Was there a crash on the motorway?"),
+        *("Was there a crash at the roundabout?", "Was a bus or a tram involved?"),
+        "What happened? A) a rear-end collision B) a head-on collision C) the driver fell asleep",
+        "What type of collision? A) head-on B) other",
+        "When does the crash happen? A) 00:01 B) 00:07 C) 00:09",
+        "How many vehicles were involved? A) one B) three or more",
+        "Why did the car stop? A) The signal was red for it. B) The two vehicles collided.",
+        "What happened before the crash? A) The two vehicles collided. B) The driver fell asleep.",
     ],
 )
 def test_a_detail_that_the_account_leaves_open_is_not_known(ask, question):
     assert not ask(question, CRASH).known
+
+
+DAY = [*CALM, measured("daytime"), measured("camera is fixed")]
+ALONE = [replace(CRASH[1], value="single", parties=(CAR,), collision_type="single")]
+BLOCKED = [*CRASH[:1], replace(CRASH[1], blocked=True)]
+DRIVE = [*CALM, measured("slows down")]
+WRONG_WAY = [
+    *CALM,
+    Fact("a.mp4", "hazard", "wrong way", 1, 5, 0.9, "So it is.", 2, parties=(CAR,), situation="wrong way"),
+]
+TOLD = told_facts(
+    "a.mp4",
+    [
+        Told("The signal is red for the van.", (2.0, 3.5), 0.9),
+        Told("A bus waits at the stop. Two people get off."),
+        Told("The van travels at 62 km/h.", (1, 3)),
+        Told("The van hits a cyclist.", (4, 4.5)),
+    ],
+)
+UNKNOWN = "Can't tell"
+
+
+@pytest.mark.parametrize(
+    ("facts", "question", "said"),
+    [
+        (DAY, "Does the CCTV show a bus?", "Yes"),
+        (DAY, "Does the CCTV show a lorry?", UNKNOWN),
+        (DAY, "Is this CCTV footage?", "Yes"),
+        (DAY, "Is there a bus in daylight?", "Yes"),
+        (DAY, "Are there pedestrians in daylight?", UNKNOWN),
+        (DAY, "Was anyone walking in daylight?", UNKNOWN),
+        (CALM, "What type of collision occurred? A) rear-end B) head-on C) rollover", "No crash was seen."),
+        (CALM, "Where is the crash barrier?", UNKNOWN),
+        (CALM, "Where is the speed bump?", UNKNOWN),
+        (ALONE, "Was another vehicle involved?", "No"),
+        (ALONE, "Was a second car involved?", "No"),
+        (ALONE, "Did the cars collide?", UNKNOWN),
+        (ALONE, "Did they collide?", UNKNOWN),
+        (ALONE, "Did the car hit someone?", UNKNOWN),
+        (BLOCKED, "Is the road blocked afterwards?", "Yes"),
+        (BLOCKED, "Is the road blocked before the crash?", UNKNOWN),
+        (BLOCKED, "Is the road blocked at 00:01?", UNKNOWN),
+        (BLOCKED, "Are all lanes blocked?", UNKNOWN),
+        (BLOCKED, "Was the camera blocked?", UNKNOWN),
+        (DRIVE, "Does the car brake?", "Yes"),
+        (DRIVE, "Does the car ahead brake?", UNKNOWN),
+        (DRIVE, "Is the car in front stationary?", UNKNOWN),
+        (DRIVE, "When does the car in front brake?", UNKNOWN),
+        (DRIVE, "Is a car approaching from behind?", UNKNOWN),
+        (WRONG_WAY, "Which vehicle is involved in the incident?", "At 00:02 so it is"),
+        (WRONG_WAY, "Is a white car involved in the incident?", "Yes"),
+        (TOLD, "Is the signal red for the van?", "Yes"),
+        (TOLD, "Is the signal red for the bus?", UNKNOWN),
+        (TOLD, "Does a truck wait at the stop?", UNKNOWN),
+        (TOLD, "Does the cyclist hit a van?", UNKNOWN),
+        (TOLD, "When is the signal red?", '{"start": "00:02.00"'),
+        (TOLD, "When is the signal green?", UNKNOWN),
+        (TOLD, "How many vans are there?", UNKNOWN),
+        (TOLD, "How many people get off the bus?", "A bus waits at the stop. Two people get off."),
+        (TOLD, "How many people get on the bus?", UNKNOWN),
+        (TOLD, "What colour is the van?", UNKNOWN),
+        (TOLD, "Who drives the van?", UNKNOWN),
+        (TOLD, "How fast is the van going?", "From 00:01 to 00:03 the van travels at 62 km/h."),
+        ([*CALM, *TOLD], "Who was involved in the crash?", "From 00:04 to 00:04.50 the van hits a cyclist."),
+        ([*CALM, *TOLD], "What happened before the crash?", "Can't tell: your facts tell of a crash"),
+        ([*CALM, *TOLD], "Is there an incident?", "Can't tell: your facts tell of a crash"),
+        ([*CALM, *told_facts("a.mp4", [Told("No collision occurs.")])], "When is the crash?", "No crash was seen."),
+    ],
+)
+def test_an_answer_is_known_only_if_all_of_the_question_was_read(ask, facts, question, said):
+    answer = ask(question, facts)
+    assert answer.answer.startswith(said)
+    assert answer.known != said.startswith(UNKNOWN)
+
+
+def test_a_short_name_in_the_facts_file_is_resolved_among_all_the_videos(tmp_path):
+    file, paths = tmp_path / "facts.csv", {f"{side}/1.mp4": tmp_path / side / "1.mp4" for side in ("north", "south")}
+    session = Session(lambda *_: [], FactSettings(), Stores(tmp_path), keep_loaded=False, facts_file=file)
+    file.write_text("video_id,text\n1,A van stops.\nsouth/1.mp4,A bus waits.\n")
+    with pytest.raises(RorError, match="'1' could be"):
+        list(answer_each(session, [Inquiry(name, path, ()) for name, path in paths.items()], 10))
+    assert session.told_about({"1": paths["south/1.mp4"]}) == {"1": [Told("A van stops."), Told("A bus waits.")]}
 
 
 @pytest.mark.parametrize(
