@@ -11,7 +11,7 @@ from ror_assets.perception.scene.road_ahead import LOOKING
 from ror_assets.perception.scene.tracker import TRACKING
 from ror_assets.perception.thresholds import WATCHING
 
-CODE_VERSION = 4
+CODE_VERSION = 5
 """Raise this when a change to perception changes what is seen, and no record of thresholds shows it."""
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.records import Seen
+from ror_assets.perception.score import cue_of
 from ror_assets.project.settings.perception import PerceptionSettings
 from ror_assets.project.stores import Stores
 from ror_assets.video.records import Unreadable
@@ -35,6 +36,14 @@ def test_calm_traffic_costs_one_look_at_the_scene(watch, tmp_path):
     through = shot(lambda time, ground: with_cars(ground, (RED, (110 * time - 30, 120))))
     (seen,), asked = watch(film(tmp_path / "a.mp4", through, rate=10))
     assert (seen.occurrences, asked) == ((), 1)
+
+
+def test_a_last_frame_that_looks_like_a_wreck_counts_for_little(watch, tmp_path):
+    def wreck(seconds):
+        (seen,), _ = watch(film(tmp_path / f"{seconds}.mp4", shot(crash, seconds), rate=10), leads={"crash": 12})
+        return max(cue_of(one.cues, "wreck") for one in seen.moments)
+
+    assert 0 < wreck(2) < 0.6 * wreck(4)
 
 
 def test_a_parked_dashcam_is_told_by_its_view_and_a_setting_overrides_that(watch, tmp_path):

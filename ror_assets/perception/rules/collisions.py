@@ -143,8 +143,11 @@ class Collisions:
 
     def _scored(self, scene: "Scene", impact: Impact) -> _Scored:
         """With what the place looks like afterwards. Only if that is like a wreck is it looked at again."""
+        # Where the shot ends first, every look is at one frame, which shows no aftermath.
+        shown = min(1, (scene.time - impact.time) / LIMITS.looks[0][0])
 
         def scored(wrecked: float, new: float) -> _Scored:
+            wrecked, new = wrecked * shown, new * shown
             return _Scored(impact, (*impact.cues, Cue(_WRECK, round(wrecked, 3)), Cue("wreck is new", round(new, 3))))
 
         def look(after: float, zoom: float) -> float:
