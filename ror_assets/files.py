@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,29 @@ def _flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def _take_permissions(draft: Path, path: Path) -> None:
+    """A new file has none to take, and some file systems keep none."""
+    with suppress(OSError):
+        shutil.copymode(path, draft)
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            status = path.stat()
+            os.chown(draft, -1, status.st_gid)
+            os.chown(draft, status.st_uid, -1)
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It becomes `path` only if the block ends without an error."""
-    draft = _draft_beside(path)
+    """Yield a path to write to. It becomes `path` only if the block ends without an error.
+
+    As with a plain write, a link is followed and the file keeps its permissions.
+    """
+    name, path = path.name, Path(os.path.realpath(path)) if path.is_symlink() else path
+    draft = _draft_beside(path.with_name(name))
     try:
         yield draft
         _flush(draft)
+        _take_permissions(draft, path)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -60,6 +76,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic_file(path) as draft:
+        # The file may be private, and a kill leaves the draft.
+        draft.touch(0o600 if path.exists() else 0o666)
         draft.write_bytes(content)
 
 

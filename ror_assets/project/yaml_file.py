@@ -10,6 +10,7 @@ from ror_assets.errors import RorError
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
+_NEED_NO_QUOTES = ("tag:yaml.org,2002:str", "tag:yaml.org,2002:merge")
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def read_text(path: Path) -> str:
 def parse_settings(path: Path, text: str) -> dict[str, Any]:
     try:
         _check_nodes(path, yaml.compose(text, yaml.SafeLoader))
-        values = yaml.safe_load(text)
+        values = yaml.safe_load(with_names_quoted(text))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise RorError(
@@ -45,6 +46,18 @@ def parse_settings(path: Path, text: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise RorError(f"{path} must hold `key: value` lines, with a space after each colon.")
     return values
+
+
+def with_names_quoted(text: str) -> str:
+    """A camera's name is text as it is written. YAML would read 010 as 8, and `no` as false."""
+    root = yaml.compose(text, yaml.SafeLoader) if "cameras" in text else None
+    sections = root.value if isinstance(root, yaml.MappingNode) else []
+    cameras = (node for key, node in sections if key.value == "cameras" and isinstance(node, yaml.MappingNode))
+    for name, _ in reversed([pair for node in cameras for pair in node.value]):
+        start, end = name.start_mark.index, name.end_mark.index
+        if name.tag not in _NEED_NO_QUOTES and text[start:end] == name.value:
+            text = f"{text[:start]}'{name.value}'{text[end:]}"
+    return text
 
 
 def _check_nodes(path: Path, root: yaml.Node | None) -> None:
