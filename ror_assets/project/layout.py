@@ -11,9 +11,12 @@ CONFIG_FILE = "ror.yaml"
 BACKUPS = "backups"
 INCIDENT_FILES = ("reports.csv", "index.html", "events.csv")
 INCIDENT_LOG = "incident_log"
+PAGE_PICTURES, WHOLE_COPIES = "out/evidence", "out/playable"
+"""What `index.html` shows. The second holds the unblurred videos of a page of format 1 or 2."""
 STATE = ".ror"
 KEPT_FACTS = "kept_facts.parquet"
 RUN_LOCK = f"{STATE}/locks/run.lock"
+WATCH_LOCK = f"{STATE}/locks/watch.lock"
 EVALUATION_FILES = ("report.html", "metrics.json", "submissions")
 FORMAT_FILE = ".ror-format"
 FORMAT = 3

@@ -21,7 +21,9 @@ from ror_assets.project.layout import (
     FORMAT,
     INCIDENT_FILES,
     KEPT_FACTS,
+    PAGE_PICTURES,
     RUN_LOCK,
+    WHOLE_COPIES,
     Project,
 )
 from ror_assets.project.migrations.formats import format_of, last_run_format, note_format
@@ -128,16 +130,27 @@ def _pin_values(draft: _Draft, format: int, shipped: str | None, own: dict[str, 
 
 
 def _back_up(root: Path, backup: Path) -> None:
+    """Without the pictures of people, which retention could not reach there."""
+
+    def pictures(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(folder, name) in (root / PAGE_PICTURES, root / WHOLE_COPIES)]
+
     if not backup.is_dir():
         with atomic_folder(backup) as folder:
             for name in (name for name in _BACKED_UP if (root / name).exists()):
-                (shutil.copytree if (root / name).is_dir() else shutil.copy2)(root / name, folder / name)
+                if (root / name).is_dir():
+                    shutil.copytree(root / name, folder / name, ignore=pictures)
+                else:
+                    shutil.copy2(root / name, folder / name)
 
 
 def _keep_work(project: Project, news: list[str]) -> None:
     if project.table("score_history").exists() and not project.score_history.exists():
         write_bytes(project.score_history, project.table("score_history").read_bytes())
-    if kept := keep_adapters(project):
+    kept, outdated = keep_adapters(project)
+    if outdated:
+        news.append(f"The next run trains these, whose settings or items had changed before: {some(outdated, 4)}.")
+    if kept:
         news.append(f"Nothing is trained again until its annotations or settings change: {some(kept, 4)}.")
 
 

@@ -151,3 +151,14 @@ def test_what_format_1_showed_its_models(tmp_path, format, thinking, frames_as):
     models = {"vlm": {"name": "base", "server": {"url": "http://127.0.0.1:1/v1"}}, "text": {"name": "base"}}
     models = load_project(old(tmp_path, format, yaml.safe_dump({"recipe": "cpu", "models": models}))).recipe.models
     assert (models["vlm"].server.thinking, models["text"].frames_as) == (thinking, frames_as)
+
+
+def test_the_backup_holds_no_pictures_and_is_as_private_as_the_settings(tmp_path):
+    (old(tmp_path, 2) / "ror.yaml").chmod(0o600)
+    for name in ("out/playable/a.mp4", "out/evidence/a.jpg", "out/submission.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    load_project(tmp_path)
+    backup = tmp_path / "backups" / "format-2"
+    assert [path.name for path in (backup / "out").iterdir()] == ["submission.csv"]
+    assert {(folder / "ror.yaml").stat().st_mode & 0o777 for folder in (tmp_path, backup)} == {0o600}
