@@ -16,7 +16,9 @@ def prune(
     older_than: Annotated[
         float | None, typer.Option(min=0, metavar="DAYS", help="Events logged so long ago, unless signed off.")
     ] = None,
-    dismissed: Annotated[bool, typer.Option("--dismissed", help="All dismissed events.")] = False,
+    dismissed: Annotated[
+        bool, typer.Option("--dismissed", help="Only dismissed events: all, or those of --older-than.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go, and delete nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -26,8 +28,11 @@ def prune(
     from ror_assets.incidents.pages.outputs import write_outputs
     from ror_assets.project.config import load_project
 
+    if events and (dismissed or older_than is not None):
+        raise RorError("Give events' ids, or choose with --dismissed and --older-than, but not both.")
     loaded = load_project(project)
-    log, rules = IncidentLog(loaded.root), retention.Rules(older_than, 0 if dismissed else None, tuple(events or ()))
+    days = 0 if dismissed and older_than is None else older_than
+    log, rules = IncidentLog(loaded.root), retention.Rules(days, named=tuple(events or ()), only_dismissed=dismissed)
     rules = rules or retention.Rules.of(loaded.recipe.incidents.log)
     if not rules:
         raise RorError(
@@ -42,5 +47,6 @@ def prune(
     if as_json:
         print_json({"dry_run": dry_run, **vars(pruned)})
         return
-    count = f"Events: {len(pruned.events):,}. Files: {len(pruned.files):,}, of {pruned.bytes / 1e6:,.1f} MB."
+    statuses = ", ".join(f"{number:,} {status}" for status, number in pruned.by_status.items())
+    count = f"Events: {statuses or 0}. Files: {len(pruned.files):,}, of {pruned.bytes / 1e6:,.1f} MB."
     stdout.print(f"{'Would delete' if dry_run else 'Deleted'} evidence. {count}", some(pruned.events, 20))

@@ -1,15 +1,18 @@
 """Deletes evidence, which shows people. The events and their verdicts stay in the log."""
 
 import shutil
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from ror_assets.incidents.log.footage import evidence_folder, excerpt_of, excerpts
+from ror_assets.incidents.log.incoming import abandoned
 from ror_assets.incidents.log.records import Entry
 from ror_assets.incidents.log.search import VECTORS
 from ror_assets.incidents.log.store import IncidentLog, Transaction, now
+from ror_assets.project.layout import PAGE_PICTURES, WHOLE_COPIES
 from ror_assets.project.settings.incident_log import LogSettings
 
 _HASH_IN_NAMES = 20
@@ -21,6 +24,8 @@ class Rules:
     keep_dismissed_days: float | None = None
     named: Collection[str] = ()
     """The ids of events whose evidence goes whatever their age and status."""
+    only_dismissed: bool = False
+    """Whether `keep_days` spares every event that is not dismissed."""
 
     @classmethod
     def of(cls, settings: LogSettings) -> "Rules":
@@ -34,7 +39,8 @@ class Rules:
             return days is not None and (now() - since) / timedelta(days=1) >= days
 
         was_dismissed = entry.status == "dismissed" and is_older(self.keep_dismissed_days, entry.changed_at or now())
-        is_old = entry.status != "signed off" and is_older(self.keep_days, entry.logged_at)
+        may_age = entry.status == "dismissed" if self.only_dismissed else entry.status != "signed off"
+        is_old = may_age and is_older(self.keep_days, entry.logged_at)
         return entry.event_id in self.named or was_dismissed or is_old
 
 
@@ -45,10 +51,16 @@ class Pruned:
     bytes: int
     still_shown: list[str]
     """Those of the events that lie within the evidence of another, which is kept."""
+    by_status: dict[str, int]
 
 
 def prune(log: IncidentLog, rules: Rules, dry_run: bool = False) -> Pruned:
     """The log says first that evidence is deleted. So nothing cuts it again, and a kill is made up for next time."""
+    with abandoned(log) as unlogged:
+        return _prune(log, rules, unlogged, dry_run)
+
+
+def _prune(log: IncidentLog, rules: Rules, unlogged: Sequence[Path], dry_run: bool) -> Pruned:
     with log.open(write=not dry_run) as transaction:
         for event_id in rules.named:
             transaction.entry(event_id)
@@ -59,8 +71,10 @@ def prune(log: IncidentLog, rules: Rules, dry_run: bool = False) -> Pruned:
         staying = [one for one in entries if one.listed and one.video_digest in digests and one.event_id not in gone]
         needed = _excerpts_of(log, transaction, staying)
         files = [one.path for digest in sorted(digests) for one in excerpts(log, digest) if one.path not in needed]
+        files += unlogged
         shown = [entry.event_id for entry in due if _excerpts_of(log, transaction, [entry]) & needed]
-        pruned = Pruned([entry.event_id for entry in due], files, sum(file.stat().st_size for file in files), shown)
+        size, by_status = sum(file.stat().st_size for file in files), Counter[str](entry.status for entry in due)
+        pruned = Pruned([entry.event_id for entry in due], files, size, shown, dict(by_status))
         if dry_run:
             return pruned
         for entry in due:
@@ -79,11 +93,10 @@ def _excerpts_of(log: IncidentLog, transaction: Transaction, entries: Sequence[E
 
 def _delete(log: IncidentLog, files: Sequence[Path], digests: Collection[str]) -> None:
     """Also the pictures and vectors that were made from them. Those that are still needed are made again."""
-    shutil.rmtree(log.root / "stores" / "desk", ignore_errors=True)
+    for copies in ("stores/desk", WHOLE_COPIES):
+        shutil.rmtree(log.root / copies, ignore_errors=True)
     prefixes = {digest[:_HASH_IN_NAMES] for digest in digests}
-    made = (
-        path for folder in (log.root / "out" / "evidence", log.root / "stores" / VECTORS) for path in folder.glob("*")
-    )
+    made = (path for folder in (log.root / PAGE_PICTURES, log.root / "stores" / VECTORS) for path in folder.glob("*"))
     for path in (*(path for path in made if path.name[:_HASH_IN_NAMES] in prefixes), *files):
         path.unlink(missing_ok=True)
     for folder in (evidence_folder(log, digest) for digest in digests):

@@ -1,5 +1,6 @@
 """Writes the incident job's files from the log, with people's corrections."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from ror_assets.incidents.pages.card import Card
 from ror_assets.incidents.pages.page import render_page
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.project.config import load_project
-from ror_assets.project.layout import CONFIG_FILE
+from ror_assets.project.layout import CONFIG_FILE, WHOLE_COPIES
 from ror_assets.video.records import Unreadable
 
 SPREADSHEET = "out/reports.spreadsheet.csv"
@@ -55,6 +56,7 @@ def write_outputs(log: IncidentLog) -> None:
             cards.append(Card(recording, result, source_of(log, recording), workings, theirs, moments, kept))
         text = render_page(log, cards, contents.unreadable, _blurs_page(log))
         write_output(log, "index.html", lambda path: write_text(path, text), check_unknown=False)
+        shutil.rmtree(log.root / WHOLE_COPIES, ignore_errors=True)
 
 
 def _blurs_page(log: IncidentLog) -> bool:

@@ -10,6 +10,7 @@ from ror_assets.errors import RorError
 from ror_assets.incidents.log import edits
 from ror_assets.incidents.log.footage import cutting_of, excerpts
 from ror_assets.incidents.log.retention import Rules, prune
+from ror_assets.incidents.pages.outputs import write_outputs
 from ror_assets_tests.incidents.log.logged import clip, entries, event, run
 from ror_assets_tests.projects import configure
 
@@ -60,3 +61,23 @@ def test_the_command_deletes_nothing_unasked_and_has_a_dry_run(log, videos):
     told = json.loads(CliRunner().invoke(app, ["prune", "-p", folder, "--dismissed", "--dry-run", "--json"]).stdout)
     assert told["events"] == [entry.event_id for entry in entries(log) if entry.status == "dismissed"]
     assert with_evidence(log, videos) == list(STATUSES)
+
+
+def test_dismissed_and_older_means_both_and_ids_go_alone(log, videos, ror):
+    def told(*choice):
+        return json.loads(ror("prune", "-p", log.root, "--dry-run", "--json", *choice).out)["by_status"]
+
+    configure(log.root, recipe="cpu")
+    assert told("--dismissed", "--older-than", "9") == {"dismissed": 1}
+    assert told("--dismissed", "--older-than", "11") == {}
+    assert told("--older-than", "9") == {"new": 1, "confirmed": 1, "dismissed": 1}
+    assert "not both" in ror("prune", "-p", log.root, entries(log)[0].event_id, "--dismissed").err
+    assert with_evidence(log, videos) == list(STATUSES)
+
+
+@pytest.mark.parametrize("step", [write_outputs, lambda log: prune(log, Rules(keep_days=0))])
+def test_an_earlier_pages_whole_copies_go(log, video, step):
+    run(log, [video], [event(video)])
+    copy = clip(log.root / "out" / "playable" / "whole.mp4").path
+    step(log)
+    assert not copy.exists()
