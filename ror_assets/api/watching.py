@@ -27,7 +27,8 @@ def watch(
     folder = as_path(project).resolve()
     existing = load_project(folder) if (folder / CONFIG_FILE).exists() else None
     # Wrong input must leave no project behind.
-    found = sources_of(sources, existing.inputs.cameras if existing else {}, folder)
+    pattern = existing.recipe.incidents.log.camera_pattern if existing else None
+    found = sources_of(sources, existing.inputs.cameras if existing else {}, folder, pattern)
     if webhook:
         check_webhook(webhook)
     refuse_to_overwrite(folder, "-p")

@@ -1,5 +1,6 @@
 """The cameras of a project: those that ror.yaml names, and those that the log has heard of."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,14 +12,14 @@ from typing import Any
 from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.incidents.log.footage import excerpts, measured, source_of
-from ror_assets.incidents.log.intake import time_of
+from ror_assets.incidents.log.placing import time_of
 from ror_assets.incidents.log.records import Recording
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.log.watching import Heard, heard, shown
 from ror_assets.incidents.recordings.origins import Cameras, check_events
 from ror_assets.project.config import change_settings, load_project
 from ror_assets.project.editing import REMOVE
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.settings.camera import CameraSettings, without_password
 from ror_assets.video.encode import jpeg
 from ror_assets.video.frames import stream_images
@@ -82,6 +83,8 @@ def save_camera(project: Project, name: str, changes: Mapping[str, Any]) -> None
     """Add a camera to ror.yaml, or change it. An empty value goes back to its default."""
     if not 0 < len(name) <= _LONGEST_NAME or name != name.strip() or not name.isprintable():
         raise RorError(f"Give the camera a name of at most {_LONGEST_NAME} characters, with no space at either end.")
+    if not os.access(project.root / CONFIG_FILE, os.W_OK):
+        raise RorError(f"{project.root / CONFIG_FILE} is read-only.")
     earlier = load_project(project.root).inputs.cameras.get(name)
     if earlier and earlier.source and changes.get("source") == without_password(earlier.source):
         # It is what a form was shown, and would overwrite the password.

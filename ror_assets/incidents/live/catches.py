@@ -11,13 +11,15 @@ from ror_assets.errors import RorError
 from ror_assets.files import digest
 from ror_assets.incidents.events.measured import event_of
 from ror_assets.incidents.live.feed import Feed, Origin
-from ror_assets.incidents.live.folder import ARRIVAL
 from ror_assets.incidents.log.footage import FARTHEST_FROM_CONTACT, MARGIN_SECONDS, excerpt_path, relative_path
-from ror_assets.incidents.log.intake import new_entry, twins_of
-from ror_assets.incidents.log.records import Entry, Recording, Workings
+from ror_assets.incidents.log.incoming import drafts, receipt
+from ror_assets.incidents.log.intake import new_entry
+from ror_assets.incidents.log.records import Details, Entry, Recording, Workings
 from ror_assets.incidents.log.reporting import report_from
 from ror_assets.incidents.log.store import IncidentLog, Transaction
+from ror_assets.incidents.log.twins import ARRIVAL, twins_by_marks, twins_in_file, twins_of
 from ror_assets.incidents.recordings.origins import Cameras, on_clock
+from ror_assets.incidents.recordings.times import time_in_path
 from ror_assets.incidents.records import IncidentReport
 from ror_assets.perception.records import Occurrence
 from ror_assets.progress import notice
@@ -34,12 +36,7 @@ class Catch:
     """On the clock of `video`."""
     video: Video
     origin: Origin
-    """Of the video's first frame."""
-
-
-def drafts(log: IncidentLog) -> Path:
-    """Holds each clip until its event is in the log."""
-    return log.folder / "incoming"
+    """Of the contact, but with the time of the video's first frame."""
 
 
 def catch(log: IncidentLog, camera_id: str, feed: Feed, occurrence: Occurrence) -> Catch:
@@ -70,6 +67,9 @@ def log_catch(log: IncidentLog, transaction: Transaction, caught: Catch, cameras
     """None if the log has the event already. May be called again if the transaction fails."""
     origin, zone = caught.origin, cameras.zone_of(caught.camera_id)
     started_at, draft = on_clock(origin.stated_at, zone), caught.video
+    named = origin.file and time_in_path(origin.file, cameras.incidents.log.day_first)
+    # A wall clock's reading stays the same when its zone is corrected.
+    stated_at = started_at.replace(tzinfo=None) if named and named.tzinfo is None else origin.stated_at
     path = excerpt_path(log, draft.digest, 0, draft.duration)
     video = replace(draft, video_id=f"{caught.camera_id}/{started_at:%Y%m%d_%H%M%S}_{draft.digest[:8]}", path=path)
     recording = Recording(
@@ -81,19 +81,20 @@ def log_catch(log: IncidentLog, transaction: Transaction, caught: Catch, cameras
         IncidentReport(video.video_id, None, 0),
         risk=caught.occurrence.confidence,
         plays_in_browsers=True,
-        stated_at=origin.stated_at,
+        stated_at=stated_at,
         zone=zone,
         lights=tuple(one for one in caught.occurrence.conditions if one.topic == "light"),
         live=True,
-        cut_from=origin.file,
+        marks=origin.marks,
     )
     entry = new_entry(
         transaction, event_of(caught.occurrence, video.video_id, video.digest, cameras.incidents), recording
     )
-    if _is_logged(transaction, entry, origin):
+    if _is_logged(log, transaction, entry.details, origin):
         draft.path.unlink(missing_ok=True)
         return None
     if draft.path.exists():
+        receipt(log, draft.digest).touch()
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.path.replace(path)
     result = IncidentReport(video.video_id, report_from(log, recording, entry.details, ""), 0)
@@ -102,10 +103,16 @@ def log_catch(log: IncidentLog, transaction: Transaction, caught: Catch, cameras
     return entry
 
 
-def _is_logged(transaction: Transaction, entry: Entry, origin: Origin) -> bool:
-    """A stream shows nothing twice. Files do: after a restart, as copies, and to `ror report`."""
-    twins = twins_of(transaction, entry.details) if origin.file else []
+def _is_logged(log: IncidentLog, transaction: Transaction, details: Details, origin: Origin) -> bool:
+    """A stream shows nothing twice. Files do: after a restart, as copies, under a new name, and to `ror report`."""
+    if origin.file is None:
+        return False
     if origin.time_source == ARRIVAL:
         # Two files may arrive together, and hold two events.
-        twins = [twin for twin in twins if transaction.recording(twin.video_digest).cut_from == origin.file]
-    return bool(twins)
+        twins = twins_in_file(log, transaction, details, origin.file, origin.second)
+    else:
+        twins = twins_of(transaction, details)
+    by_marks = twins_by_marks(transaction, details, origin.marks)
+    # Where both have a time in their names, equal pictures at another time are another event.
+    sources = (transaction.recording(twin.video_digest).time_source for twin in by_marks)
+    return bool(twins) or any(ARRIVAL in (source, origin.time_source) for source in sources)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ror_assets.errors import RorError
 from ror_assets.incidents.log.backups import back_up
 from ror_assets.incidents.log.dismissals import by_camera, dismissals_in
+from ror_assets.incidents.log.placing import follow_zones
 from ror_assets.incidents.log.retention import Rules, prune
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.outputs import write_sheets
@@ -30,6 +31,7 @@ class Chores:
         self.cameras, self._log = _cameras_of(project, log), log
         self._usual_kind = project.recipe.perception.camera
         self._settings_state: object = None
+        self._naming: object = None
         self._written = (-1, -1)
         self._write_due = self._prune_due = 0.0
         self._problem, self._closing = "", threading.Event()
@@ -48,7 +50,7 @@ class Chores:
         is_last = False
         while not is_last:
             is_last, problem = self._closing.wait(_LOOK_SECONDS), ""
-            for chore in (self._follow_settings, self._prune, self._write):
+            for chore in (self._follow_settings, self._follow_zones, self._prune, self._write):
                 try:
                     chore()
                 except (RorError, OSError) as error:
@@ -61,6 +63,11 @@ class Chores:
         state = state_of(self._log.root / CONFIG_FILE), self._log.state()[0]
         if state != self._settings_state:
             self.cameras, self._settings_state = _cameras_of(load_project(self._log.root), self._log), state
+
+    def _follow_zones(self) -> None:
+        if self.cameras.naming != self._naming:
+            follow_zones(self._log, self.cameras)
+            self._naming = self.cameras.naming
 
     def _prune(self) -> None:
         if time.monotonic() > self._prune_due and (rules := Rules.of(self.cameras.incidents.log)):

@@ -10,6 +10,8 @@ from ror_assets.progress import notice
 
 _SHORTEST_GAP = 1.0
 _STUCK_SECONDS = 60
+_CLOCK_IS_WRONG = 120
+"""Seconds by which a camera's time may lie in the future."""
 _UNSETTLED_SECONDS = 15
 """An event is known some seconds after its contact, so a kill or a fault loses the last seconds that were watched."""
 
@@ -25,6 +27,8 @@ class Coverage:
         self._now = Heard(source.camera_id, source.shown, None, 0, heard_at, watched_to, "it has not been heard yet")
         self._began, self._said = time.time(), ""
         self._is_blank = False
+        self._watched_at = heard_at or self._began
+        """When the frame of `watched_to` was watched, on this machine's clock."""
 
     def heard(self) -> None:
         with self._lock:
@@ -35,13 +39,24 @@ class Coverage:
         if self._is_blank:
             return
         with self._lock:
-            last = self._now.watched_to
-            if last is not None and moment - last > (_SHORTEST_GAP if self._reason else 0) + longest_step:
-                self._gaps.append((last, moment, self._reason or "no video came"))
+            last, end = self._on_one_clock(moment)
+            if last is not None and end - last > (_SHORTEST_GAP if self._reason else 0) + longest_step:
+                self._gaps.append((last, end, self._reason or "no video came"))
             was_lost, self._reason = self._now.problem, None
             self._now = replace(self._now, watched_to=max(moment, last or 0), problem=None)
         if was_lost:
             self._say("watching.")
+
+    def _on_one_clock(self, moment: float) -> tuple[float | None, float]:
+        """The last frame's time and this one's. Where only one lies in the future, this machine's stands in for it."""
+        last, now = self._now.watched_to, time.time()
+        then, self._watched_at = min(self._watched_at, now), now
+        if last is None or abs(moment - last) <= _CLOCK_IS_WRONG:
+            return last, moment
+        was_ahead, is_ahead = last > then + _CLOCK_IS_WRONG, moment > now + _CLOCK_IS_WRONG
+        if was_ahead and moment < last:
+            return moment if is_ahead else then, moment
+        return last, now if is_ahead and not was_ahead else moment
 
     def lost(self, reason: str) -> None:
         """A gap keeps the first reason that was given for it."""

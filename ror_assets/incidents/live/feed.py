@@ -6,8 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-import av
-
 from ror_assets.incidents.log.watching import Bookmark
 from ror_assets.perception.records import Frame
 from ror_assets.video.geometry import Display, Geometry, fit
@@ -23,7 +21,11 @@ class Origin:
 
     stated_at: datetime
     time_source: str
-    file: str = ""
+    file: Path | None = None
+    second: float = 0
+    """Of that file."""
+    marks: tuple[str, ...] = ()
+    """Know the file's content there, under whatever name."""
 
 
 class Feed(Protocol):
@@ -45,11 +47,3 @@ class Feed(Protocol):
 
 def display_for(geometry: Geometry) -> Display:
     return Display(geometry, *fit(geometry.width, geometry.height, _LONGEST_SIDE))
-
-
-def decoded(decoder: av.CodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
-    """A damaged packet gives no frame."""
-    try:
-        return decoder.decode(packet)  # type: ignore[attr-defined]
-    except av.FFmpegError:
-        return []

@@ -13,24 +13,22 @@ import av
 from ror_assets.errors import RorError
 from ror_assets.incidents.live.coverage import Coverage
 from ror_assets.incidents.live.feed import BREAK_SECONDS, Origin, display_for
-from ror_assets.incidents.live.growing import frames_from, length_of, opening_of
-from ror_assets.incidents.live.listing import File, Listing
+from ror_assets.incidents.live.listing import File
 from ror_assets.incidents.live.pieces import Piece, seam_after, write_between
+from ror_assets.incidents.live.shelf import Shelf
+from ror_assets.incidents.log.twins import ARRIVAL
 from ror_assets.incidents.log.watching import Bookmark
+from ror_assets.incidents.recordings.growing import frames_from, length_of, marks_at, opening_of
 from ror_assets.incidents.recordings.seams import CLOCK_ERROR, FRAMES_BESIDE
 from ror_assets.perception.records import Frame
 from ror_assets.progress import notice
 from ror_assets.video.names import by_value
-
-ARRIVAL = "file's arrival"
-"""The source of a time that no name gave."""
 
 _LOOK_SECONDS = 1.0
 _REST_PER_SECOND_OF_LISTING = 10
 """So a folder with months of files is looked at less often."""
 _WHOLE_AFTER, _UNREADABLE_AFTER = 2.0, 30.0
 """Seconds without a change, after which a file is read to its very end, and is given up if it cannot be."""
-_FIRST_LOOK_BACK = 3600
 _SETTLED_AFTER, _LEAD_IN = 20.0, 15.0
 """An event is known within the first. After a restart, the second is watched again to lead into what is not."""
 _KEPT_SECONDS = 90
@@ -44,33 +42,14 @@ _READ_ERRORS = (RorError, OSError, av.FFmpegError)
 
 class FolderFeed:
     def __init__(
-        self,
-        listing: Listing,
-        time_of: Callable[[Path], datetime | None],
-        bookmarks: Mapping[str, Bookmark] | None,
-        coverage: Coverage,
-        stopping: threading.Event,
+        self, shelf: Shelf, time_of: Callable[[Path], datetime | None], coverage: Coverage, stopping: threading.Event
     ) -> None:
-        """`bookmarks` is None for a camera that was never watched."""
-        self._listing, self._time_of, self._coverage, self._stopping = listing, time_of, coverage, stopping
-        self._lock = threading.Lock()
-        self._bookmarks = dict(bookmarks or {})
-        self._moved: dict[str, Bookmark | None] = {}
+        self._shelf, self._listing = shelf, shelf.listing
+        self._time_of, self._coverage, self._stopping = time_of, coverage, stopping
         self._pieces: list[Piece] = []
         self._reached, self._is_open, self._is_unusable = 0.0, False, False
         self._fed_at, self._last_fed = time.time(), 0.0
         """When the last video came, and how many seconds it held."""
-        if bookmarks is None:
-            self._pass_over_the_archive()
-
-    def _pass_over_the_archive(self) -> None:
-        files = self._listing.files()
-        newest = max((file.modified for file in files.values()), default=0)
-        if old := {name: file for name, file in files.items() if file.modified < newest - _FIRST_LOOK_BACK}:
-            count = f"{len(old):,} files from over an hour before its newest"
-            notice(f"{self._listing.folder}: {count} are not watched. Give them to `ror report`.")
-        for name, file in old.items():
-            self._mark(name, Bookmark(file.state, is_done=True))
 
     def frames(self, wants: Callable[[float], bool]) -> Iterator[Frame | None]:
         while not self._stopping.is_set():
@@ -104,9 +83,10 @@ class FolderFeed:
         if problem:
             self._coverage.lost(problem)
         # An empty folder may be a disk that is not mounted.
-        for name in self._bookmarks.keys() - files.keys() if files else ():
-            self._mark(name, None)
-        read = {name: one.state for name, one in self._bookmarks.items() if one.is_done}
+        if files:
+            self._follow_renames(files)
+            self._shelf.take_stock(files)
+        read = {name: one.state for name, one in self._shelf.bookmarks.items() if one.is_done}
         read |= {piece.name: piece.state_read for piece in self._pieces}
 
         def order(one: tuple[str, File]) -> tuple[float, tuple[str, str]]:
@@ -115,17 +95,26 @@ class FolderFeed:
 
         return sorted(((name, file) for name, file in files.items() if read.get(name) != file.state), key=order)
 
+    def _follow_renames(self, files: Mapping[str, File]) -> None:
+        """Some recorders give a file its name when they finish it, and use the first name again."""
+        lost = {one.inode: one for one in self._pieces if one.name not in files or files[one.name].inode != one.inode}
+        for name in files.keys() - self._shelf.bookmarks.keys() if lost else ():
+            with suppress(*_READ_ERRORS):
+                if (piece := lost.get(files[name].inode)) and piece.opening == opening_of(self._listing.folder / name):
+                    self._shelf.rename(piece.name, name)
+                    piece.name, piece.path = name, self._listing.folder / name
+
     def _give_up_if_final(self, name: str, file: File, error: Exception) -> None:
         """An MP4 file cannot be read until its recorder has finished it."""
         if abs(time.time() - file.touched) > _UNREADABLE_AFTER:
             notice(f"{self._listing.folder / name} is passed over. {error}")
             self._pieces = [piece for piece in self._pieces if piece.name != name]
-            self._mark(name, Bookmark(file.state, is_done=True))
+            self._shelf.mark(name, Bookmark(file.state, is_done=True))
 
     def _piece_for(self, name: str, file: File, is_whole: bool) -> Generator[None, None, Piece | None]:
         """The piece to go on with, or None if the file has nothing new. Closes a recording that it does not join."""
         path = self._listing.folder / name
-        opening, known = opening_of(path), self._bookmarks.get(name)
+        opening, known = opening_of(path), self._shelf.bookmarks.get(name)
         piece = next((one for one in self._pieces if (one.name, one.opening) == (name, opening)), None)
         if piece and piece is self._pieces[-1] and self._is_open:
             return piece
@@ -136,7 +125,7 @@ class FolderFeed:
             if piece:
                 piece.state_read = file.state
             elif known:
-                self._mark(name, Bookmark(file.state, opening, known.started, known.settled, is_done=True))
+                self._shelf.mark(name, Bookmark(file.state, opening, known.started, known.settled, is_done=True))
             return None
         if len(list(islice(frames_from(path, 0, is_whole), FRAMES_BESIDE))) < (1 if is_whole else FRAMES_BESIDE):
             raise RorError("It has no frame that decodes.")
@@ -152,7 +141,7 @@ class FolderFeed:
         if last is None or seam is None:
             yield from self._close()
             self._pieces = []
-        known = self._bookmarks.get(name)
+        known = self._shelf.bookmarks.get(name)
         known = known if known and known.opening == opening else Bookmark("", opening, started)
         start = max(known.settled - _LEAD_IN, 0)
         if last is None or seam is None:
@@ -160,7 +149,9 @@ class FolderFeed:
         else:
             offset, started = last.offset + seam, started if named else last.started + seam
         self._pieces.append(
-            Piece(name, path, opening, started, bool(named), offset, known.settled, start - 1e-3, start)
+            Piece(
+                name, path, opening, started, bool(named), offset, known.settled, start - 1e-3, start, inode=file.inode
+            )
         )
         return self._pieces[-1]
 
@@ -195,31 +186,20 @@ class FolderFeed:
         for piece in self._pieces:
             settled = max(piece.length if settled_to > piece.end else int(settled_to - piece.offset), piece.was_settled)
             is_done = piece.end < done_to and bool(piece.state_read)
-            self._mark(piece.name, Bookmark(piece.state_read, piece.opening, piece.started, settled, is_done))
+            self._shelf.mark(piece.name, Bookmark(piece.state_read, piece.opening, piece.started, settled, is_done))
         self._pieces = [piece for piece in self._pieces if piece.end > self._reached - _KEPT_SECONDS]
 
-    def _mark(self, name: str, bookmark: Bookmark | None) -> None:
-        if bookmark != self._bookmarks.get(name):
-            with self._lock:
-                self._moved[name] = bookmark
-            if bookmark:
-                self._bookmarks[name] = bookmark
-            else:
-                del self._bookmarks[name]
-
     def take_bookmarks(self) -> dict[str, Bookmark | None]:
-        with self._lock:
-            moved, self._moved = self._moved, {}
-        return moved
+        return self._shelf.take_moved()
 
     def is_settled(self, time: float) -> bool:
         return any(0 <= time - piece.offset < piece.was_settled for piece in self._pieces)
 
     def origin(self, time: float) -> Origin:
         piece = next((one for one in self._pieces if time < one.end), self._pieces[-1])
-        named = self._time_of(piece.path)
-        moment = (named or datetime.fromtimestamp(piece.started, UTC)) + timedelta(seconds=time - piece.offset)
-        return Origin(moment, "file name" if named else ARRIVAL, f"{piece.name} {piece.opening}")
+        named, second = self._time_of(piece.path), time - piece.offset
+        moment = (named or datetime.fromtimestamp(piece.started, UTC)) + timedelta(seconds=second)
+        return Origin(moment, "file name" if named else ARRIVAL, piece.path, second, marks_at(piece.path, second))
 
     def cut(self, start: float, end: float, path: Path) -> float:
         return write_between(self._pieces, start, end, path)

@@ -22,6 +22,7 @@ class File:
     modified: float
     touched: float
     """Unlike `modified`, no copy can carry this over."""
+    inode: int
 
 
 _Folder = tuple[int | None, list[str], dict[str, File]]
@@ -66,7 +67,8 @@ class Listing:
                         self.stranger = Path(entry.path)
                     else:
                         its = entry.stat()
-                        files[name + entry.name] = File(f"{its.st_size} {its.st_mtime_ns}", its.st_mtime, its.st_ctime)
+                        state = f"{its.st_size} {its.st_mtime_ns}"
+                        files[name + entry.name] = File(state, its.st_mtime, its.st_ctime, its.st_ino)
         is_busy = now - status.st_mtime < _COARSEST_TIME or any(
             now - file.touched < _STILL_WRITTEN_SECONDS for file in files.values()
         )

@@ -9,9 +9,9 @@ import av
 import numpy as np
 
 from ror_assets.errors import RorError
-from ror_assets.incidents.live.growing import frames_from
 from ror_assets.incidents.log.footage import EVIDENCE_SIZE
 from ror_assets.incidents.recordings import pictures
+from ror_assets.incidents.recordings.growing import frames_from
 from ror_assets.incidents.recordings.seams import FRAMES_BESIDE, seam_in, searched
 from ror_assets.video.encode import write_video
 from ror_assets.video.geometry import Display, Geometry, fit
@@ -37,6 +37,7 @@ class Piece:
     length: float = 0
     state_read: str = ""
     """Its state when it was last read to its very end."""
+    inode: int = 0
 
     @property
     def end(self) -> float:

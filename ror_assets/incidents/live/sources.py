@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from ror_assets.errors import RorError
+from ror_assets.incidents.recordings.folders import Folders
 from ror_assets.project.layout import CONFIG_FILE
 from ror_assets.project.settings.camera import CameraSettings, is_address, without_password
 
@@ -27,15 +28,26 @@ class Source:
         return without_password(str(self.place))
 
 
-def sources_of(given: Sequence[str], cameras: Mapping[str, CameraSettings], root: Path) -> list[Source]:
-    """With none given, every camera that has a source."""
+def sources_of(
+    given: Sequence[str], cameras: Mapping[str, CameraSettings], root: Path, pattern: str | None = None
+) -> list[Source]:
+    """With none given, every camera that has a source. `pattern` is `camera_pattern`."""
     sources = [_source(text, cameras, root) for text in given or (name for name in cameras if cameras[name].source)]
     if not sources:
         raise RorError(f"Name a camera to watch. {_FORMS}")
     names = [source.camera_id for source in sources]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise RorError(f"Two sources are named {twice}. Give each camera a name of its own.")
+    if contested := folders_of(sources, pattern).contested():
+        raise RorError(
+            f"Cameras {' and '.join(contested[1])} would both take {contested[0]}. Give each a folder of its own, or "
+            f"set `incidents.log.camera_pattern` in {CONFIG_FILE} to find the camera's name in a file's path."
+        )
     return sources
+
+
+def folders_of(sources: Sequence[Source], pattern: str | None) -> Folders:
+    return Folders({one.camera_id: one.place for one in sources if isinstance(one.place, Path)}, pattern)
 
 
 def _source(text: str, cameras: Mapping[str, CameraSettings], root: Path) -> Source:

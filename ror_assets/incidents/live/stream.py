@@ -12,10 +12,11 @@ from pathlib import Path
 import av
 
 from ror_assets.incidents.live.coverage import Coverage
-from ror_assets.incidents.live.feed import BREAK_SECONDS, Origin, decoded, display_for
+from ror_assets.incidents.live.feed import BREAK_SECONDS, Origin, display_for
 from ror_assets.incidents.live.rtsp import Connection, Packet, Receiver
 from ror_assets.incidents.log.footage import EVIDENCE_SIZE
 from ror_assets.incidents.log.watching import Bookmark
+from ror_assets.incidents.recordings.growing import decoded
 from ror_assets.perception.records import Frame
 from ror_assets.video.encode import plays_as_it_is, write_excerpt
 from ror_assets.video.geometry import Display, Geometry

@@ -1,11 +1,10 @@
 """Starts a station for each camera, and writes what they report into the log."""
 
 import queue
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -15,24 +14,27 @@ from filelock import FileLock, Timeout
 from ror_assets.errors import RorError
 from ror_assets.incidents.cameras import save_camera
 from ror_assets.incidents.live import outbox
-from ror_assets.incidents.live.catches import Catch, drafts, log_catch
+from ror_assets.incidents.live.catches import Catch, log_catch
 from ror_assets.incidents.live.chores import Chores
 from ror_assets.incidents.live.coverage import Coverage
 from ror_assets.incidents.live.feed import Feed
 from ror_assets.incidents.live.folder import FolderFeed
 from ror_assets.incidents.live.listing import Listing
-from ror_assets.incidents.live.sources import Source
+from ror_assets.incidents.live.shelf import Shelf
+from ror_assets.incidents.live.sources import Source, folders_of
 from ror_assets.incidents.live.station import MakeWatcher, Station
 from ror_assets.incidents.live.stream import StreamFeed
 from ror_assets.incidents.log import watching
 from ror_assets.incidents.log.backups import start_log
+from ror_assets.incidents.log.incoming import delete_leftovers, receipt
 from ror_assets.incidents.log.records import Entry
 from ror_assets.incidents.log.store import IncidentLog
-from ror_assets.incidents.recordings.names import may_be_of
+from ror_assets.incidents.recordings.folders import Folders
+from ror_assets.incidents.recordings.growing import length_of
 from ror_assets.incidents.recordings.origins import Cameras, on_clock
-from ror_assets.incidents.recordings.times import time_in_path
+from ror_assets.incidents.recordings.times import in_its_pass, time_in_path
 from ror_assets.progress import notice
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import WATCH_LOCK, Project
 
 DESK_URL = "http://127.0.0.1:8766"
 
@@ -59,12 +61,13 @@ def watch(
     with _alone(project), ExitStack() as stack:
         start_log(log)
         _note_folders(project, sources)
-        shutil.rmtree(drafts(log), ignore_errors=True)
+        delete_leftovers(log)
         chores = stack.enter_context(closing(Chores(project, log)))
         courier = stack.enter_context(closing(outbox.Courier(log, alerts.webhook))) if alerts.webhook else None
         stack.callback(stopping.set)
         make_watcher = load_models(project)
-        stations = [_station(project, source, chores, make_watcher, caught, stopping) for source in sources]
+        folders = folders_of(sources, project.recipe.incidents.log.camera_pattern)
+        stations = [_station(project, one, folders, chores, make_watcher, caught, stopping) for one in sources]
         clerk, due = _Clerk(log, stations, caught, alerts), 0.0
         for station in stations:
             station.thread.start()
@@ -83,7 +86,7 @@ def watch(
 
 @contextmanager
 def _alone(project: Project) -> Iterator[None]:
-    lock = FileLock(project.state / "locks" / "watch.lock")
+    lock = FileLock(project.root / WATCH_LOCK)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -99,12 +102,19 @@ def _note_folders(project: Project, sources: Sequence[Source]) -> None:
     named = {name for name, camera in project.inputs.cameras.items() if camera.source}
     for source in sources:
         if isinstance(source.place, Path) and source.camera_id not in named:
-            save_camera(project, source.camera_id, {"source": str(source.place)})
+            try:
+                save_camera(project, source.camera_id, {"source": str(source.place)})
+            except (RorError, OSError) as error:
+                notice(
+                    f"{source.camera_id} is watched, but its folder could not be noted. {error}\nSet "
+                    f"`cameras.{source.camera_id}.source` yourself, or `ror report` may log its events again."
+                )
 
 
 def _station(
     project: Project,
     source: Source,
+    folders: Folders,
     chores: Chores,
     make_watcher: MakeWatcher,
     caught: queue.SimpleQueue[Catch],
@@ -116,15 +126,18 @@ def _station(
     coverage = Coverage(source, earlier)
 
     def time_of(path: Path) -> datetime | None:
-        named = time_in_path(path, chores.cameras.incidents.log.day_first)
-        return named and on_clock(named, chores.cameras.zone_of(name))
+        named, zone = time_in_path(path, chores.cameras.incidents.log.day_first), chores.cameras.zone_of(name)
+        return named and on_clock(in_its_pass(named, zone, path, lambda: length_of(path)), zone)
+
+    def is_its(path: Path) -> bool:
+        return next(folders.owners(path, path.parents), None) == name
 
     feed: Feed
     if isinstance(source.place, Path):
-        is_new = not bookmarks and (earlier is None or earlier.source != source.shown)
-        pattern = project.recipe.incidents.log.camera_pattern
-        listing = Listing(source.place, project.own_paths, lambda path: may_be_of(path, name, pattern))
-        feed = FolderFeed(listing, time_of, None if is_new else bookmarks, coverage, stopping)
+        shelf = Shelf(Listing(source.place, project.own_paths, is_its), bookmarks)
+        if earlier is None or earlier.source != source.shown:
+            shelf.pass_over_the_archive()
+        feed = FolderFeed(shelf, time_of, coverage, stopping)
     else:
         feed = StreamFeed(source.place, coverage, stopping)
     return Station(log, chores.setup(name), feed, coverage, make_watcher, caught, stopping)
@@ -174,6 +187,8 @@ class _Clerk:
                 watching.add_gap(transaction, *gap)
         self._catches, self._gaps, self._bookmarks = [], [], [{} for _ in self._stations]
         for entry in entries:
+            with suppress(OSError):
+                receipt(self._log, entry.video_digest).unlink()
             self._alerts.on_event(entry)
 
 

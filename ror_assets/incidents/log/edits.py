@@ -12,7 +12,8 @@ from pydantic_core import ErrorDetails
 from ror_assets.errors import RorError
 from ror_assets.incidents.events import words
 from ror_assets.incidents.log.footage import reach_of
-from ror_assets.incidents.log.intake import in_zone, new_id, time_of
+from ror_assets.incidents.log.intake import new_id
+from ror_assets.incidents.log.placing import in_zone, time_of
 from ror_assets.incidents.log.records import ASIDES, Action, Change, Details, Entry, Recording, Status
 from ror_assets.incidents.log.store import IncidentLog, Transaction, now
 from ror_assets.incidents.vocabulary import LABELS, NO_CRASH, SEVERITIES, UNKNOWN

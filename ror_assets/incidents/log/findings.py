@@ -12,8 +12,8 @@ from ror_assets.incidents.log.footage import FARTHEST_FROM_CONTACT, plays_in_bro
 from ror_assets.incidents.log.records import Neighbour, Recording, Workings
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.recordings.links import Link
-from ror_assets.incidents.recordings.origins import Cameras, on_clock
-from ror_assets.incidents.recordings.times import time_in_metadata, time_in_path
+from ror_assets.incidents.recordings.origins import Cameras, start_of
+from ror_assets.incidents.recordings.times import is_numbered, time_in_metadata, time_in_path
 from ror_assets.incidents.records import CandidateReport, FrameCaption, IncidentReport, Onset
 from ror_assets.perception.records import Condition, Moment
 from ror_assets.video.records import Unreadable, Video
@@ -66,11 +66,15 @@ def rows_of(
         result = results[name][0] if results[name] else IncidentReport(name, None, 0, failure="it was not examined")
         camera_id = cameras.id_of(video.path)
         zone = cameras.zone_of(camera_id)
+        started_at = stated_at and start_of(video, stated_at, zone)
+        if before and zone and (before.stated_at, before.zone) == (stated_at, zone):
+            # A copy of the file no longer tells which pass of a repeated hour it shows.
+            started_at = max(filter(None, (started_at, before.started_at)), default=None)
         recording = Recording(
             video,
             relative_path(log, video.path),
             camera_id,
-            stated_at and on_clock(stated_at, zone),
+            started_at,
             time_source,
             result,
             clock_was_read=was_read or reader is not None,
@@ -93,6 +97,8 @@ def _stated(
     """A file's metadata comes last, as it often gives the time of an export."""
     if named := time_in_path(video.path, day_first):
         return named, "file name"
+    if known and known.time_source == "file name" and is_numbered(video.path):
+        known = None
     if known and (known.time_source == "file name" or (known.time_source == "burned-in clock" and was_read)):
         return known.stated_at, known.time_source
     if read_clock and (shown := read_clock(video, day_first)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
 from itertools import count
 
 from ror_assets.files import digest
@@ -12,23 +11,25 @@ from ror_assets.incidents.log.backups import start_log
 from ror_assets.incidents.log.findings import ClockReader, Findings, Row, grouped, rows_of
 from ror_assets.incidents.log.footage import source_of
 from ror_assets.incidents.log.heirs import find_heirs, pass_on_evidence
-from ror_assets.incidents.log.matching import is_elsewhere, match
+from ror_assets.incidents.log.matching import match
+from ror_assets.incidents.log.placing import follow_zones, place_events, put_if_changed, read_again, time_of
 from ror_assets.incidents.log.records import Details, Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog, Transaction, now
-from ror_assets.incidents.recordings.origins import Cameras, on_clock
-
-# Times in names are cut to a second, and a second look may move the contact.
-_SAME_MOMENT_SECONDS = 2
+from ror_assets.incidents.log.twins import cameras_dated_by_arrival, twins_by_marks, twins_of
+from ror_assets.incidents.recordings.growing import marks_at
+from ror_assets.incidents.recordings.origins import Cameras
 
 
 def take_in(
     log: IncidentLog, findings: Findings, cameras: Cameras | None = None, read_clock: ClockReader | None = None
 ) -> None:
     start_log(log)
+    follow_zones(log, cameras := cameras or Cameras())
     with log.open() as transaction:
         earlier = transaction.recordings("NOT live")
     # Whatever opens a video is done before the log is locked, so that people can go on working.
-    current = list(rows_of(log, findings, earlier, cameras or Cameras(), read_clock))
+    current = list(rows_of(log, findings, earlier, cameras, read_clock))
+    events = grouped(_without_live_events(log, findings.events, current), "video_id")
     digests, known = {video.digest for video in findings.videos}, {one.video.digest for one in earlier}
     departed = [one for one in earlier if one.video.digest not in digests]
     removed = {one.video.digest for one in departed if source_of(log, one)}
@@ -38,23 +39,23 @@ def take_in(
         for old, new in heirs.items():
             for entry in transaction.entries("digest = ?", [old]):
                 transaction.put(replace(entry, video_digest=new))
-        logged = grouped(
-            transaction.entries("digest NOT IN (SELECT digest FROM recordings WHERE live)"), "video_digest"
-        )
-        rows = [*current, *_departed(transaction, current, removed | set(heirs), logged)]
+        rows = [*current, *_departed(transaction, current, removed | set(heirs), cameras)]
         transaction.replace_recordings(rows)
         transaction.set_note("unreadable", findings.unreadable)
-        events = grouped(findings.events, "video_id")
         examined = {recording.video.video_id for recording, *_ in current if recording.result.report}
         # Copies of one video share their events, which go under the first copy's id.
         recordings = {row[0].video.digest: row[0] for row in reversed(rows)}.values()
+        before = {heirs.get(one.video.digest, one.video.digest): one for one in reversed(earlier)}
+        for recording in (one for one in recordings if one.video.digest in before):
+            place_events(transaction, before[recording.video.digest], recording)
+        logged = _logged(transaction)
         looked_at = [one for one in recordings if one.video.video_id in examined or events[one.video.video_id]]
         _update(transaction, looked_at, events, logged)
         for recording in recordings:
             if not (recording.video.video_id in examined or events[recording.video.video_id]):
                 for entry in logged[recording.video.digest]:
                     listed = entry.listed and (recording.listed or entry.is_checked)
-                    _put_if_changed(transaction, entry, replace(_under(entry, recording), listed=listed))
+                    put_if_changed(transaction, entry, replace(_under(entry, recording), listed=listed))
     pass_on_evidence(log, heirs)
 
 
@@ -72,36 +73,24 @@ def new_id(transaction: Transaction, video_digest: str, contact: float) -> str:
     return next(event_id for event_id in ids if not transaction.has(event_id))
 
 
-def time_of(recording: Recording, seconds: float) -> datetime | None:
-    """To the nearest second, on the camera's clock, which may be put forward or back during the recording."""
-    if recording.started_at is None:
-        return None
-    return in_zone((recording.started_at + timedelta(seconds=seconds + 0.5)).replace(microsecond=0), recording)
-
-
-def in_zone(moment: datetime, recording: Recording) -> datetime:
-    return on_clock(moment, recording.zone)
-
-
 def new_entry(transaction: Transaction, event: Event, recording: Recording) -> Entry:
     video, details = recording.video, details_of(event, recording)
     event_id = new_id(transaction, video.digest, event.contact)
     return _following(Entry(event_id, video.video_id, video.digest, details, 0, now()), event, recording)
 
 
-def twins_of(transaction: Transaction, details: Details) -> list[Entry]:
-    """What the log has of this kind of event at this camera, moment and place, from whatever footage."""
-    if details.occurred_at is None:
-        return []
+def _without_live_events(log: IncidentLog, events: Sequence[Event], current: Sequence[Row]) -> list[Event]:
+    """`ror watch` dates a file with no time in its name by its arrival, so only pictures tell what it has logged."""
+    with log.open() as transaction:
+        cameras = cameras_dated_by_arrival(transaction)
+    watched = {row[0].video.video_id: row[0] for row in current if row[0].camera_id in cameras}
 
-    def is_alike(said: Details) -> bool:
-        is_same_kind = said.kind == details.kind == "accident" or said.situation == details.situation
-        return is_same_kind and not is_elsewhere(said, details)
+    def is_logged(event: Event, recording: Recording) -> bool:
+        marks = marks_at(recording.video.path, event.contact)
+        with log.open() as transaction:
+            return bool(twins_by_marks(transaction, details_of(event, recording), marks))
 
-    moment = details.occurred_at.timestamp()
-    near = [details.camera_id, moment - _SAME_MOMENT_SECONDS, moment + _SAME_MOMENT_SECONDS]
-    entries = transaction.entries("listed AND camera_id = ? AND moment BETWEEN ? AND ?", near)
-    return [entry for entry in entries if is_alike(entry.said or entry.details)]
+    return [one for one in events if not (one.video_id in watched and is_logged(one, watched[one.video_id]))]
 
 
 def _stored(transaction: Transaction, recording: Recording) -> Row:
@@ -109,15 +98,18 @@ def _stored(transaction: Transaction, recording: Recording) -> Row:
     return recording, transaction.moments(video_id), transaction.workings(video_id)
 
 
-def _departed(
-    transaction: Transaction, current: Sequence[Row], removed: set[str], logged: Mapping[str, Sequence[Entry]]
-) -> list[Row]:
+def _logged(transaction: Transaction) -> Mapping[str, Sequence[Entry]]:
+    return grouped(transaction.entries("digest NOT IN (SELECT digest FROM recordings WHERE live)"), "video_digest")
+
+
+def _departed(transaction: Transaction, current: Sequence[Row], removed: set[str], cameras: Cameras) -> list[Row]:
     """The recordings whose content is not among today's clips.
 
     One whose file was deleted keeps its report, if it got one, and one that was overwritten does if it has events.
     One that the user took out of the project does not.
     """
     digests, names = {row[0].video.digest for row in current}, {row[0].video.video_id for row in current}
+    logged = _logged(transaction)
     rows: list[Row] = []
     for recording in transaction.recordings("NOT live"):
         video = recording.video
@@ -130,7 +122,7 @@ def _departed(
         if video.video_id in names:
             recording = _renamed(recording, f"{video.video_id}~{video.digest[:8]}")
         if listed or logged[video.digest]:
-            rows.append((replace(recording, listed=listed), moments, workings))
+            rows.append((replace(read_again(recording, cameras), listed=listed), moments, workings))
     return rows
 
 
@@ -154,7 +146,7 @@ def _update(
         found, theirs = events[recording.video.video_id], logged[recording.video.digest]
         matched = match([details_of(event, recording) for event in found], theirs)
         for place, entry in matched.items():
-            _put_if_changed(transaction, entry, _following(entry, found[place], recording))
+            put_if_changed(transaction, entry, _following(entry, found[place], recording))
         unmatched += [(event, recording) for place, event in enumerate(found) if place not in matched]
         spare[recording.video.digest] = [entry for entry in theirs if entry not in matched.values()]
     for event, recording in unmatched:
@@ -164,13 +156,13 @@ def _update(
             home, on_its_clock = by_digest[entry.video_digest], _shifted(event, -start)
             # What people entered, and its history, counts in the seconds of the file that they saw.
             moved = _following(entry, *((on_its_clock, home) if entry.is_checked else (event, recording)))
-            _put_if_changed(transaction, entry, moved)
+            put_if_changed(transaction, entry, moved)
         elif not _is_logged_from_other_footage(transaction, event, recording, by_digest):
             transaction.put(new_entry(transaction, event, recording))
     for digest_, entries in spare.items():
         for entry in entries:
             left = replace(_under(entry, by_digest[digest_]), latest=None, listed=entry.listed and entry.is_checked)
-            _put_if_changed(transaction, entry, left)
+            put_if_changed(transaction, entry, left)
 
 
 def _is_logged_from_other_footage(
@@ -205,24 +197,14 @@ def _following(entry: Entry, event: Event, recording: Recording) -> Entry:
 
 
 def _under(entry: Entry, recording: Recording) -> Entry:
-    """Under the file's present id. Its instant is put on the camera's present clock, and it gets a light it lacked."""
+    """Under the file's present id. It gets a light that it lacked."""
 
     def renewed(details: Details) -> Details:
-        moment = details.occurred_at and in_zone(details.occurred_at, recording)
         is_unlit = details.light is None and (entry.said is None or entry.said.light is None)
-        light = recording.light_at(entry.details.contact) if is_unlit else details.light
-        return details.model_copy(update={"occurred_at": moment, "light": light})
+        return details.model_copy(update={"light": recording.light_at(entry.details.contact)}) if is_unlit else details
 
     video, said = recording.video, entry.said and renewed(entry.said)
     return replace(entry, video_id=video.video_id, video_digest=video.digest, details=renewed(entry.details), said=said)
-
-
-def _put_if_changed(transaction: Transaction, old: Entry, new: Entry) -> None:
-    # One instant is equal in all zones.
-    if new != old or str(new.details.occurred_at) != str(old.details.occurred_at):
-        # Someone who is looking at the old values must not confirm the new ones unseen.
-        visible = (new.details, new.listed) != (old.details, old.listed)
-        transaction.put(replace(new, revision=old.revision + visible))
 
 
 def details_of(event: Event, recording: Recording) -> Details:

@@ -185,8 +185,8 @@ class Recording:
     """Those near enough to show part of one of its events, in order of time."""
     live: bool = False
     """It is the clip of one event that `ror watch` found."""
-    cut_from: str = ""
-    """If so, the file in a recorder's folder that shows the contact."""
+    marks: tuple[str, ...] = ()
+    """If so, those of the file in a recorder's folder that shows the contact. See `marks_at`."""
 
     def light_at(self, seconds: float) -> Light | None:
         light = words.setting(self.lights, min(max(seconds, 0), self.video.duration)).get("light")

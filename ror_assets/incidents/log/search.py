@@ -14,7 +14,7 @@ from ror_assets.errors import RorError
 from ror_assets.files import atomic_file
 from ror_assets.incidents.log.findings import grouped
 from ror_assets.incidents.log.footage import excerpt_of, frames_between, measured, source_of
-from ror_assets.incidents.log.intake import time_of
+from ror_assets.incidents.log.placing import time_of
 from ror_assets.incidents.log.records import Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.project.layout import Project

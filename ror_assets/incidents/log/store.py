@@ -264,6 +264,11 @@ class Transaction:
             ([row[0].video.video_id, row[0].video.digest, *map(_json, row), row[0].live] for row in rows),
         )
 
+    def update_recording(self, recording: Recording) -> None:
+        self.outdate_outputs()
+        values = [_json(recording), recording.video.video_id]
+        self.database.execute("UPDATE recordings SET recording = ? WHERE video_id = ?", values)
+
     def outdate_outputs(self) -> None:
         """Moves `IncidentLog.state` on, for a change that is no person's."""
         self.set_note("runs", self.note("runs", 0) + 1)

@@ -53,6 +53,8 @@ class Bookmark:
     """Every event before this second of it is in the log."""
     is_done: bool = False
     """In this state it need not be read again, even to lead into the next file."""
+    missed_at: float | None = None
+    """Since when the file has not been in its folder."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ror_assets.incidents.recordings.origins import Cameras, on_clock
+from ror_assets.incidents.recordings.origins import Cameras, start_of
 from ror_assets.incidents.recordings.seams import CLOCK_ERROR, seam
 from ror_assets.incidents.recordings.times import time_in_path
 from ror_assets.video.names import by_value
@@ -47,7 +47,7 @@ def find_links(videos: Sequence[Video], cameras: Cameras, store: Path | None = N
     for video in {video.digest: video for video in reversed(videos)}.values():
         camera_id = cameras.id_of(video.path)
         if start := time_in_path(video.path, cameras.incidents.log.day_first):
-            timed[camera_id].append((on_clock(start, cameras.zone_of(camera_id)).timestamp(), video))
+            timed[camera_id].append((start_of(video, start, cameras.zone_of(camera_id)).timestamp(), video))
         else:
             untimed[video.path.parent].append(video)
     runs = [run for files in timed.values() for run in _by_clock(files, store)]

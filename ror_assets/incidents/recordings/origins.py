@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timezone
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from ror_assets.errors import RorError
-from ror_assets.incidents.recordings.names import camera_in_path, may_be_of
+from ror_assets.incidents.recordings.folders import Folders
+from ror_assets.incidents.recordings.names import camera_in_path
+from ror_assets.incidents.recordings.times import in_its_pass
 from ror_assets.perception.camera import CameraSetup
 from ror_assets.perception.dismissals import Dismissal
 from ror_assets.perception.records import Camera
@@ -18,6 +21,7 @@ from ror_assets.project.problems import suggest
 from ror_assets.project.settings.camera import CameraSettings, is_address
 from ror_assets.project.settings.incidents import IncidentSettings
 from ror_assets.video.catalogue import normal
+from ror_assets.video.records import Video
 
 _UNSET = CameraSettings()
 
@@ -60,10 +64,13 @@ class Cameras:
         own = {name: one.model_dump(exclude={"source", "time_zone"}) for name, one in self.settings.items()}
         return self.naming, own, list(self.kinds.items())
 
+    @cached_property
+    def _sources(self) -> Folders:
+        return Folders(self.folders, self.incidents.log.camera_pattern)
+
     def id_of(self, path: Path) -> str:
-        pattern, parents = self.incidents.log.camera_pattern, path.resolve().parents if self.folders else ()
-        owners = (name for parent in parents for name, folder in self.folders.items() if folder == parent)
-        return next((name for name in owners if may_be_of(path, name, pattern)), None) or camera_in_path(path, pattern)
+        owners = self._sources.owners(path, path.resolve().parents if self.folders else ())
+        return next(owners, None) or camera_in_path(path, self.incidents.log.camera_pattern)
 
     def zone_of(self, camera_id: str) -> str | None:
         return self.settings.get(camera_id, _UNSET).time_zone or self.incidents.log.time_zone
@@ -85,6 +92,11 @@ def check_events(events: Iterable[str], place: str) -> None:
     for event in events:
         if event not in situations():
             raise RorError(f"{place}: `{event}` is no situation. {suggest(str(event), list(situations()))}")
+
+
+def start_of(video: Video, stated: datetime, zone: str | None) -> datetime:
+    """On its camera's clock."""
+    return on_clock(in_its_pass(stated, zone, video.path, lambda: video.duration), zone)
 
 
 def on_clock(moment: datetime, zone: str | None) -> datetime:

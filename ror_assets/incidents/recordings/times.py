@@ -1,9 +1,13 @@
 """When a recording began. A time is naive where it is a wall clock's, and aware where it names an instant."""
 
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import av
 
 from ror_assets.errors import RorError
 from ror_assets.video.burned_clock import read_clock
@@ -28,10 +32,11 @@ _IN_NAME = [
 ]
 # 2026-03-14/17/north/06.56, which is always in UTC.
 FRIGATE = re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/[^/]+/(?P<minute>[0-5]\d)\.(?P<second>[0-5]\d)(?P<utc>)$")
+# A folder for each hour, as Wyze has: 20260314/17/06.
+_BY_THE_HOUR = re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/(?P<minute>[0-5]\d)(?:[-_.m]?(?P<second>[0-5]\d)s?)?$")
 _IN_FOLDERS = [
     FRIGATE,
-    # A folder for each hour, as Wyze has: 20260314/17/06.
-    re.compile(rf"{DATE}/(?P<hour>[0-2]\d)/(?P<minute>[0-5]\d)(?:[-_.m](?P<second>[0-5]\d)s?)?$"),
+    _BY_THE_HOUR,
     # A folder for each day, perhaps with one for each camera inside it: 2026-03-14/north/0800.
     re.compile(rf"{DATE}/(?:[^/]+/)?{_TIME}$"),
     # Dahua: 2026-04-02/001/dav/19/19.53.47-19.53.50[M][0@0][0].
@@ -44,16 +49,62 @@ _FIRST_REAL_YEAR = 2001
 
 
 def time_in_path(path: Path, day_first: bool | None = None) -> datetime | None:
-    whole = path.with_suffix("").as_posix()
-    searches = [*((one, path.stem) for one in _IN_NAME), *((one, whole) for one in _IN_FOLDERS)]
-    for pattern, text in searches:
-        if found := pattern.search(text):
-            with suppress(ValueError):
-                return _moment(found.groupdict(), path.stem, day_first)
+    for found in _readings(path):
+        if _is_a_counter(path, found):
+            return None
+        with suppress(ValueError):
+            return _moment(found.groupdict(), path.stem, day_first)
     if found := _UNIX_TIME.search(path.stem):
         moment = datetime.fromtimestamp(int(found[1]), UTC)
         return moment if moment <= datetime.now(UTC) else None
     return None
+
+
+def is_numbered(path: Path) -> bool:
+    """Whether what looks like a time in its name only counts the files."""
+    return any(_is_a_counter(path, found) for found in _readings(path))
+
+
+def _readings(path: Path) -> Iterator[re.Match[str]]:
+    whole = path.with_suffix("").as_posix()
+    for pattern in (*_IN_NAME, *_IN_FOLDERS):
+        found = pattern.search(whole, len(whole) - len(path.stem) if pattern in _IN_NAME else 0)
+        if found and not (pattern is _BY_THE_HOUR and _repeats_its_hour(path)):
+            yield found
+
+
+def _repeats_its_hour(path: Path) -> bool:
+    """17/1706 is 17:06, unless it lies among names such as 0656."""
+    if not (path.stem.isdecimal() and len(path.stem) == 4 and path.stem.startswith(hour := path.parent.name)):
+        return False
+    return all(other.name.startswith(hour) for other in path.parent.glob(f"{'[0-9]' * 4}{path.suffix}"))
+
+
+def _is_a_counter(path: Path, found: re.Match[str]) -> bool:
+    """0012 may be a time or a file's number. The files beside it tell: after 0059 a clock goes on with 0100."""
+    start, end = found.start("hour"), max(found.end("minute"), found.end("second"))
+    digits = found.string[start:end]
+    if not digits.isdecimal() or len(digits) not in (4, 6) or int(digits) > 9999:
+        return False
+
+    def has(number: int) -> bool:
+        with suppress(OSError):
+            return Path(f"{found.string[:start]}{number:0{len(digits)}}{found.string[end:]}{path.suffix}").exists()
+        return False
+
+    number = int(digits)
+    return has(60) or (number < 60 and (digits == "0001" or has(number - 1) or has(number + 1)) and not has(100))
+
+
+def in_its_pass(moment: datetime, zone: str | None, path: Path, length: Callable[[], float]) -> datetime:
+    """A wall clock shows an hour twice when summer time ends. When the file was written says which is meant."""
+    if moment.tzinfo is None:
+        clock = ZoneInfo(zone) if zone else None
+        first, second = (moment.replace(tzinfo=clock, fold=fold).timestamp() for fold in (0, 1))
+        with suppress(RorError, OSError, av.FFmpegError):
+            if second > first and abs(path.stat().st_mtime - length() - second) < (second - first) / 2:
+                return moment.replace(fold=1)
+    return moment
 
 
 def _moment(parts: dict[str, str], name: str, day_first: bool | None) -> datetime:

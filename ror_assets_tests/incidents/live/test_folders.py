@@ -10,10 +10,12 @@ import pytest
 from ror_assets.errors import RorError
 from ror_assets.incidents.cameras import save_camera
 from ror_assets.incidents.live import folder, outbox, station
-from ror_assets.incidents.live.growing import frames_from
 from ror_assets.incidents.log import store
 from ror_assets.incidents.log.footage import cutting_of
+from ror_assets.incidents.log.incoming import delete_leftovers
+from ror_assets.incidents.log.retention import Rules, prune
 from ror_assets.incidents.log.watching import bookmarks, gaps, heard
+from ror_assets.incidents.recordings.growing import frames_from
 from ror_assets.incidents.recordings.origins import Cameras
 from ror_assets.project.config import load_project
 from ror_assets.video.probe import probe
@@ -227,3 +229,46 @@ def test_a_fault_in_watching_is_a_gap_that_is_listed_and_watching_goes_on(log, r
     assert gap["reason"] == "watching it failed (ZeroDivisionError)"
     assert "Not watched: gate from" in ror("incidents", "-p", log.root, "--kind", "hazard").err
     assert "Not watched" not in ror("incidents", "-p", log.root, "--until", "2026-03-13").err
+
+
+def test_a_file_with_no_time_is_logged_once_under_any_name_and_by_any_command(log, webhook, recorder, tmp_path):
+    path = record(recorder, 0, 5, [2], "incomplete.mp4")
+    with watching(log.root, webhook.url, f"gate={recorder}"):
+        wait_for(lambda: webhook.taken)
+        path = path.rename(recorder / "812-video.mp4")
+        record(recorder, 40, 45, [42], "other.mp4")
+        wait_for(lambda: len(webhook.taken) >= 2)
+    videos = [probe(path.rename(recorder / "kept.mp4")), probe(record(recorder, 80, 85, [82], "reported.mp4"))]
+    assert len(run(log, videos, [event(video, 2.1, x=0.5, y=0.5) for video in videos])) == 3
+    record(recorder, 120, 125, [122], "z.mp4")
+    with watching(log.root, webhook.url, f"gate={recorder}"):
+        wait_for(lambda: len(webhook.taken) >= 3)
+    assert (len(entries(log)), len(webhook.taken)) == (4, 3)
+
+
+def test_a_zone_that_is_set_later_reaches_earlier_live_events(log, recorder):
+    record(recorder, 0, 5, [2])
+    with watching(log.root, None, f"gate={recorder}"):
+        wait_for(lambda: entries(log))
+        save_camera(load_project(log.root), "gate", {"time_zone": "Asia/Tokyo"})
+        wait_for(lambda: str(entries(log)[0].details.occurred_at) == "2026-03-14 08:00:02+09:00")
+    (entry,) = run(log, [], [], time_zone="America/Los_Angeles")
+    assert (str(entry.details.occurred_at), entry.corrected) == ("2026-03-14 08:00:02-07:00", [])
+
+
+def test_read_only_settings_stop_nothing(log, recorder, monkeypatch, capsys):
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    record(recorder, 0, 5, [2])
+    with watching(log.root, None, f"gate={recorder}"):
+        wait_for(lambda: entries(log))
+    assert "could not be noted" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cleaner", [lambda log: prune(log, Rules(keep_days=9)), delete_leftovers])
+def test_a_kill_before_an_event_is_stored_leaves_no_footage(log, recorder, monkeypatch, cleaner):
+    monkeypatch.setattr(store.Transaction, "put", lambda *_: 1 / 0)
+    record(recorder, 0, 5, [2])
+    with pytest.raises(ZeroDivisionError), watching(log.root, None, f"gate={recorder}"):
+        wait_for(lambda: any(log.folder.rglob("evidence/*/*.mp4")))
+    cleaner(log)
+    assert [*log.folder.glob("evidence/*"), *log.folder.glob("incoming/*")] == []

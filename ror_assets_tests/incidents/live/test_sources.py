@@ -64,3 +64,11 @@ def test_an_address_that_is_given_in_place_of_a_file_keeps_its_password(tmp_path
     outcome = ror(*command, tmp_path / "out")
     assert outcome.code
     assert "hunter2" not in outcome.out + outcome.err
+
+
+def test_two_sources_that_would_take_one_file_are_refused(tmp_path):
+    (tmp_path / "north-1.mp4").touch()
+    given = [f"north={tmp_path}", f"south={tmp_path}"]
+    with pytest.raises(RorError, match=r"north and south would both take .*camera_pattern"):
+        sources_of(given, {}, tmp_path)
+    assert len(sources_of(given, {}, tmp_path, r"(north|south)-")) == 2

@@ -116,3 +116,29 @@ def test_an_event_on_a_rear_camera_has_that_stream_as_its_evidence(log, shared):
 def test_harm_to_people_goes_before_a_surer_crash_of_cars(log, video):
     rider = event(video, 0.5, 0.6, parties=(Party("car"), Party("cyclist")))
     assert [entry.confidence for entry in run(log, [video], [event(video, 3.0, 0.99), rider])] == [0.6, 0.99]
+
+
+def test_an_event_with_a_verdict_takes_its_camera_and_time_from_its_recording_unless_corrected(log, tmp_path):
+    video = clip(tmp_path / "clips" / "cam7_20260314_193000.mp4")
+    events = [event(video, 1.0, x=0.1), event(video, 3.0, 0.8, x=0.9)]
+    left, right = run(log, [video], events, time_zone="Europe/London")
+    edits.edit(log, left.event_id, left.revision, "Ana", {"contact": 2.0}, "signed off")
+    edits.edit(log, right.event_id, right.revision, "Ana", {"camera_id": "gate", "occurred_at": "2026-03-14 20:00"})
+    added = edits.add(log, video.digest, "Ana", {"contact": 0.0, "kind": "hazard"})
+    for videos, zone, offset in (([video], "America/Los_Angeles", "-07:00"), ([], "Asia/Tokyo", "+09:00")):
+        if not videos:
+            video.path.unlink()
+        found = run(log, videos, events * len(videos), time_zone=zone, camera_pattern=r"(cam\d)_")
+        rows = {entry.event_id: event_row(entry) for entry in found}
+        for entry, second in ((left, 1 + 1), (added, 0)):
+            row = rows[entry.event_id]
+            assert (row.camera_id, row.occurred_at) == ("cam7", f"2026-03-14T19:30:0{second}{offset}")
+        row = rows[right.event_id]
+        assert (row.camera_id, datetime.fromisoformat(row.occurred_at).astimezone(UTC).hour) == ("gate", 20)
+
+
+def test_an_event_with_a_verdict_and_no_time_gets_one(log, tmp_path):
+    video = clip(tmp_path / "03-04-2026_08-15-00.mp4")
+    sign_off(log, *run(log, [video], [event(video)]))
+    (entry,) = run(log, [video], [event(video)], day_first=True)
+    assert (event_row(entry).occurred_at, entry.corrected) == ("2026-04-03T08:15:02", [])

@@ -3,13 +3,13 @@
 import hashlib
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from contextlib import suppress
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
 
 from ror_assets.errors import RorError
-from ror_assets.incidents.live.feed import decoded
 from ror_assets.video.container import open_video, packets
 from ror_assets.video.geometry import Geometry, read_geometry
 from ror_assets.video.timeline import LONGEST_GAP
@@ -22,8 +22,21 @@ _MOST_REORDERED = 3.0
 def opening_of(path: Path) -> str:
     """A hash of its first picture. The packets of an MP4 read otherwise until it has its index."""
     for _, frame, _ in frames_from(path, 0):
-        return hashlib.sha256(frame.to_ndarray(format="gray").tobytes()).hexdigest()[:16]
+        return _hash(frame)
     raise RorError("It has no frame that decodes.")
+
+
+def marks_at(path: Path, second: float) -> tuple[str, ...]:
+    """Hashes of its pictures at the last two whole seconds, so that two looks at one event have one in common."""
+    marks = []
+    with suppress(RorError, OSError, av.FFmpegError):
+        for whole in range(max(int(second) - 1, 0), max(int(second), 0) + 1):
+            marks += [f"{whole}:{_hash(frame)}" for _, frame, _ in islice(frames_from(path, whole), 1)]
+    return tuple(marks)
+
+
+def _hash(frame: av.VideoFrame) -> str:
+    return hashlib.sha256(frame.to_ndarray(format="gray").tobytes()).hexdigest()[:16]
 
 
 def length_of(path: Path) -> float:
@@ -50,6 +63,14 @@ def frames_from(path: Path, start: float, is_whole: bool = True) -> Iterator[tup
                 shown = unstamped.popleft() if frame.pts is None and unstamped else (frame.pts or 0) / 1e6
                 if shown >= start:
                     yield shown, frame, geometry
+
+
+def decoded(decoder: av.CodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
+    """A damaged packet gives no frame."""
+    try:
+        return decoder.decode(packet)  # type: ignore[attr-defined]
+    except av.FFmpegError:
+        return []
 
 
 def _timed(stream: av.VideoStream) -> Iterator[tuple[float, av.Packet]]:
