@@ -13,11 +13,14 @@ from benchmarks.incidents.clips import Clip
 from ror_assets.incidents.events.labels import Crash
 from ror_assets.perception.records import Moment, Seen
 from ror_assets.perception.rules.collisions import LIMITS
-from ror_assets.perception.score import FIRST_BLOW, STANDING, Score, cue_of
+from ror_assets.perception.score import FIRST_BLOW, STANDING, TWO_PARTIES, Score, cue_of
 
 _WELL_BEFORE, _AT_IT, _NEAR = 1.2, (-0.6, 1.0), 0.3
 _PULL = 0.5
 """The inverse strength of the penalty on weights, for cues of unit spread."""
+_FITTED = [name for name in STANDING.cues if name != TWO_PARTIES]
+_UNTIL_PARTIES_ARE_SEEN = 0.3
+"""Log-odds. The detector looks only at likely moments, so its cue is not fitted, and this offsets its mean gain."""
 _APPROACH = 2.3
 """For so many seconds before a crash, a moment near its place is of its parties, and no calm one."""
 _BLOW_SPREAD, _BLOW_PULL = (0.5, 0.25), 1.5
@@ -54,12 +57,13 @@ def _apart(moment: Moment, crash: Crash | None) -> float:
 def fitted(examples: Sequence[Example]) -> Score:
     """The shipped weights chose where the networks looked, so a new fit differs a little from them."""
     given = [{cue.name: cue.value for cue in one.moment.cues} for one in examples]
-    values = np.array([[cues.get(name, np.nan) for name in STANDING.cues] for cues in given])
+    values = np.array([[cues.get(name, np.nan) for name in _FITTED] for cues in given])
     crashes = np.array([one.is_crash for one in examples])
     usual, spread = np.nanmedian(values[~crashes], 0), np.nanstd(values, 0)
     model = LogisticRegression(C=_PULL).fit(np.nan_to_num((values - usual) / spread), crashes)
     weights = zip(usual.round(2).tolist(), (model.coef_[0] / spread).round(2).tolist(), strict=True)
-    return Score(round(float(model.intercept_[0]), 2), dict(zip(STANDING.cues, weights, strict=True)))
+    intercept = round(float(model.intercept_[0]) - _UNTIL_PARTIES_ARE_SEEN, 2)
+    return Score(intercept, {**STANDING.cues, **dict(zip(_FITTED, weights, strict=True))})
 
 
 def left_out(examples: Sequence[Example]) -> list[tuple[Example, float]]:

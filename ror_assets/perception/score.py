@@ -28,8 +28,10 @@ def cue_of(cues: Iterable[Cue], name: str) -> float:
     return next((cue.value for cue in cues if cue.name == name), 0)
 
 
+TWO_PARTIES = "two parties"
+"""Two detected road users meet at a clear angle, as in 45% of crashes and 10% of the nearest false alarms."""
 STANDING = Score(
-    -4.23,
+    -4.53,
     {
         "bend": (0.26, 2.43),
         "kick": (0.13, 5.86),
@@ -45,6 +47,7 @@ STANDING = Score(
         "stands": (-2.94, 0.81),
         "wreck": (-0.58, 1.26),
         "wreck is new": (0.0, 1.2),
+        TWO_PARTIES: (0.0, 1.5),
     },
 )
 """Of a camera that stands still. `python -m benchmarks.incidents --fit` gives it: see docs/perception.md."""

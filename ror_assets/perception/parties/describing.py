@@ -8,8 +8,8 @@ from ror_assets.perception.parties.movements import after_of, blocks, manoeuvre_
 from ror_assets.perception.parties.taking_part import (
     first_touch,
     is_alone,
+    is_left_unmoved,
     latecomer,
-    walks_on,
     who_took_part,
     whole_of,
 )
@@ -31,7 +31,7 @@ def with_parties(scene: "Scene", collision: Occurrence, side: float, two_meet: b
     took_part = who_took_part(scene, bodies, at, spot, two_meet)
     if not took_part:
         return replace(collision, parties=latecomer(scene, crop, at, spot))
-    if len(took_part) == 2 and walks_on(scene, took_part[1], crop, at):
+    if len(took_part) == 2 and is_left_unmoved(scene, took_part[1], crop, at):
         del took_part[1]
     met = first_touch(*took_part, at=at) if len(took_part) == 2 else at
     wholes = (whole_of(body, bodies, took_part, met) for body in took_part)

@@ -79,13 +79,15 @@ def latecomer(scene: "Scene", crop: Box, at: float, spot: Spot) -> tuple[Party, 
     return (vehicle(scene, *there[0].detections[0]),) if len(there) == 1 else ()
 
 
-def walks_on(scene: "Scene", body: Body, crop: Box, at: float) -> bool:
-    """A vehicle that passes in front of someone seems to carry them off, but they are there again afterwards."""
-    later, least = PARTIES.still_there
-    if body.detection.kind != "pedestrian":
+def is_left_unmoved(scene: "Scene", body: Body, crop: Box, at: float) -> bool:
+    """A vehicle seems to carry off whoever it passes closely, but they are there again afterwards."""
+    later, kind, (*_, (_, seen)) = at + PARTIES.still_there, body.detection.kind, body.detections
+    if kind == "pedestrian":
+        people = (one for one in scene.detect(later, crop, PARTIES.size) if one.kind == kind)
+        return scene.time < later or any(overlap(one.box, body.detection.box) > PARTIES.walked for one in people)
+    if len(body.detections) < 2 or overlap(body.detections[0][1].box, seen.box) <= PARTIES.unmoved:
         return False
-    people = (one for one in scene.detect(at + later, crop, PARTIES.size) if one.kind == "pedestrian")
-    return scene.time < at + later or any(overlap(one.box, body.detection.box) > least for one in people)
+    return any(overlap(one.box, seen.box) > PARTIES.unmoved for one in scene.detect(later, crop, PARTIES.size))
 
 
 def _gap(one: Body, other: Body, at: float) -> float:

@@ -13,8 +13,10 @@ class Thresholds:
     looks: tuple[float, ...] = (-0.25, -0.6)
     late_looks: tuple[float, ...] = (0.4,)
     """For one that is not yet in the picture before."""
-    still_there: tuple[float, float] = (1.4, 0.25)
-    """A person who then overlaps their earlier box by so much was not hit."""
+    still_there: float = 1.4
+    walked: float = 0.25
+    unmoved: float = 0.8
+    """A person, or a vehicle that stood, who then overlaps their earlier box by so much was not hit."""
     size: int = 384
     zoom: float = 1.7
     least_crop: float = 0.5

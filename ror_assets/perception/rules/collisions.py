@@ -16,7 +16,7 @@ from ror_assets.perception.records import Cue, Impact, Moment, Occurrence
 from ror_assets.perception.rules.rule import LEAST_CONFIDENCE, Situation
 from ror_assets.perception.scene.cues import PATH_STEP, measured
 from ror_assets.perception.scene.wrecks import wreck
-from ror_assets.perception.score import FIRST_BLOW, STANDING, Score, cue_of
+from ror_assets.perception.score import FIRST_BLOW, STANDING, TWO_PARTIES, Score, cue_of
 
 if TYPE_CHECKING:
     from ror_assets.perception.scene.scene import Scene
@@ -46,9 +46,9 @@ class Thresholds:
     score: Score = STANDING
     plain_wreck: tuple[float, float] = (2.5, 1.5)
     """What a wreck's looks usually give, and how much of that is new."""
-    worth_a_look: float = 0.4
-    worth_more_looks: float = 0.15
-    worth_naming: float = 0.25
+    worth_a_look: float = 0.33
+    worth_more_looks: float = 0.115
+    worth_naming: float = 0.18
     likely: float = 0.5
     certain: float = 0.95
     sure: float = 0.8
@@ -126,7 +126,7 @@ class Collisions:
         ]
         for impact in sorted(impacts, key=lambda one: -LIMITS.score.risk(one.cues)):
             self._lately.append(one := self._scored(scene, impact))
-            scene.journal.note(Moment("", one.time, impact.spot.x, impact.spot.y, scene.camera, one.cues, one.risk))
+            _note(scene, one)
             if one.risk >= LEAST_CONFIDENCE and not any(_follows(scene, one, told) for told in self._told):
                 self._open.append(one)
         # The surest go first, so that a run of faint moments cannot join two crashes.
@@ -138,8 +138,11 @@ class Collisions:
             if surest.time + LIMITS.waits[surest.risk >= LIMITS.sure] > scene.impacts.until:
                 self._open += crash
             elif not any(_follows(scene, surest, told) for told in self._told):
-                self._told.append(surest)
-                yield _collision(scene, crash, _first_blow(scene, crash, self._lately))
+                found = _collision(scene, crash, _first_blow(scene, crash, self._lately))
+                self._told.append(told := replace(surest, cues=found.cues))
+                if told.risk > surest.risk:
+                    _note(scene, told)
+                yield found
 
     def _scored(self, scene: "Scene", impact: Impact) -> _Scored:
         """With what the place looks like afterwards. Only if that is like a wreck is it looked at again."""
@@ -173,6 +176,10 @@ class Collisions:
         if found.risk < LIMITS.sure and all(told.risk < LIMITS.sure for told in self._told):
             scene.memory.note(_WRECK, impact.spot.x, impact.spot.y, late)
         return found
+
+
+def _note(scene: "Scene", one: _Scored) -> None:
+    scene.journal.note(Moment("", one.time, one.impact.spot.x, one.impact.spot.y, scene.camera, one.cues, one.risk))
 
 
 def _stands(scene: "Scene", time: float) -> bool:
@@ -236,6 +243,9 @@ def _collision(scene: "Scene", crash: list[_Scored], first: _Scored) -> Occurren
     if surest.risk < LIMITS.worth_naming:
         return found
     found = with_parties(scene, found, first.impact.side, first.two_meet)
+    if len(found.parties) == 2 and found.collision_type:
+        cues = (*surest.cues, Cue(TWO_PARTIES, 1))
+        found = replace(found, confidence=LIMITS.score.risk(cues), cues=cues)
     kinds = {party.kind for party in found.parties}
     if len(found.parties) == 2:
         return replace(found, situation=(PERSON_HIT if kinds & {"pedestrian", "cyclist"} else COLLIDE).name)

@@ -29,6 +29,8 @@ from ror_assets.reasoning.options import letter_and_text, outcomes
 FACTS, FALSE_PREMISE, NOT_KNOWN = "facts", "false_premise", "not_known"
 LEAST_KNOWN = 0.6
 """The confidence from which an answer is known. That an event took place is known whenever it is reported."""
+_LEAST_ALL_CLEAR = 0.75
+"""Most crashes that are missed leave a moment whose risk is above the rest."""
 _MINUTE = 60
 _OVERLOOKED = "your facts tell of a crash that was not seen in the video."
 
@@ -46,7 +48,7 @@ def from_facts(item: Item, facts: Sequence[Fact], checker: Checker) -> Answer:
         return cant_tell(item, _why_not(question, facts))
     if _overlooks_a_crash(reply, facts):
         return cant_tell(item, _OVERLOOKED)
-    if any(_is_all_clear(fact) and fact.confidence < LEAST_KNOWN for fact in reply.facts):
+    if any(_is_all_clear(fact) and fact.confidence < _LEAST_ALL_CLEAR for fact in reply.facts):
         return cant_tell(item, "no crash was reported, but something looked much like one.")
     if reply.confidence < LEAST_KNOWN and not all(fact.situation for fact in reply.facts):
         return cant_tell(item, f"the evidence is too weak ({reply.confidence:.0%}).")
