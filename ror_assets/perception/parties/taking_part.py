@@ -85,7 +85,9 @@ def is_left_unmoved(scene: "Scene", body: Body, crop: Box, at: float) -> bool:
     if kind == "pedestrian":
         people = (one for one in scene.detect(later, crop, PARTIES.size) if one.kind == kind)
         return scene.time < later or any(overlap(one.box, body.detection.box) > PARTIES.walked for one in people)
-    if len(body.detections) < 2 or overlap(body.detections[0][1].box, seen.box) <= PARTIES.unmoved:
+    stood = len(body.detections) > 1 and overlap(body.detections[0][1].box, seen.box) > PARTIES.unmoved
+    # One that creeps up and stops at the blow is no bystander.
+    if not stood or stirs(scene, seen.box, at + PARTIES.earlier[1]):
         return False
     return any(overlap(one.box, seen.box) > PARTIES.unmoved for one in scene.detect(later, crop, PARTIES.size))
 
