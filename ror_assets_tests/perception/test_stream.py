@@ -127,7 +127,7 @@ def test_what_is_stored_is_of_this_version(tmp_path, watch):
     (found,) = watch(film(tmp_path / "a.mp4", shot(crash, 6), rate=10)).occurrences
     pinned = {"bend": 0.9, "kick": 0.5, "closing": 2.4, "wrench": 2.2, "gains": 0, "recedes": 0, "all jerk": 0}
     pinned |= {"whole": 0.9, "crowd": 1.5, "border": 0, "goes on": 0.7, "stands": -1.4, "wreck": 0.8, "wreck is new": 0}
-    pinned["two parties"] = 1
+    pinned |= {"nothing stays": 0, "two parties": 1}
     assert CODE_VERSION == 5
     assert {one.name: one.value for one in found.cues} == pytest.approx(pinned, abs=0.2)
     assert (found.collision_type, [party.after for party in found.parties]) == ("side", ["rests", "rests"])

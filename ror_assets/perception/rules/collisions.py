@@ -6,6 +6,7 @@ Times are seconds, and distances are shares of the side of a square as large as 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,13 +45,14 @@ _WRECK = "wreck"
 @dataclass(frozen=True)
 class Thresholds:
     score: Score = STANDING
-    plain_wreck: tuple[float, float] = (2.5, 1.5)
-    """What a wreck's looks usually give, and how much of that is new."""
-    worth_a_look: float = 0.33
+    plain_wreck: tuple[float, float] = (3.0, 0.7)
+    """What a plain wreck's looks give, and how much of that is new."""
+    most_new: float = 1.5
+    worth_a_look: float = 0.5
     worth_more_looks: float = 0.115
     worth_naming: float = 0.18
     likely: float = 0.5
-    certain: float = 0.95
+    certain: float = 0.99
     sure: float = 0.8
     """Risks. A sure crash spares the looks at what comes too late to be its contact."""
     looks: tuple[tuple[float, float], ...] = ((0.9, 1.6), (1.2, 1), (0.3, 1))
@@ -72,8 +74,8 @@ class Thresholds:
     first_blow: tuple[float, float] = (-2.5, 1.5)
     """When it may lie, from a crash's first sure moment."""
     blow: Score = FIRST_BLOW
-    earlier_costs: float = 0.73
-    later_costs: float = 1.37
+    earlier_costs: float = 0.89
+    later_costs: float = 1.3
     """Log-odds, for each second from the surest moment there."""
     wrecked: float = 2.0
     look_back: tuple[float, float] = (0.4, 5.0)
@@ -146,7 +148,9 @@ class Collisions:
 
     def _scored(self, scene: "Scene", impact: Impact) -> _Scored:
         """With what the place looks like afterwards. Only if that is like a wreck is it looked at again."""
-        # Where the shot ends first, every look is at one frame, which shows no aftermath.
+        # Where the shot ends first, every look is at one frame, which shows no aftermath. Where it has only
+        # begun, nothing shows what is new.
+        known_before = min(1, (impact.time - scene.start) / -LIMITS.look_before[0])
         shown = min(1, (scene.time - impact.time) / LIMITS.looks[0][0])
 
         def scored(wrecked: float, new: float) -> _Scored:
@@ -169,10 +173,11 @@ class Collisions:
         usual = max(usual - LIMITS.calm_look, 0) if count >= LIMITS.usual_after else 0
         late = look(*LIMITS.looks[0])
         found = scored(late - usual, 0)
-        if scored(late - usual, min(max(late, 0), LIMITS.plain_wreck[1])).risk >= LIMITS.worth_more_looks:
-            wrecked = (late + sum(look(*one) for one in LIMITS.looks[1:])) / len(LIMITS.looks)
+        if scored(late - usual, min(max(late, 0), LIMITS.most_new)).risk >= LIMITS.worth_more_looks:
+            looks = [late, *(look(*one) for one in LIMITS.looks[1:])]
+            wrecked = fmean(looks)
             # Below 0 a place looks calm. That an empty road looks calmer than a car does is no news.
-            found = scored(wrecked - usual, max(wrecked, 0) - max(look(*LIMITS.look_before), 0))
+            found = scored(wrecked - usual, known_before * (max(wrecked, 0) - max(look(*LIMITS.look_before), 0)))
         if found.risk < LIMITS.sure and all(told.risk < LIMITS.sure for told in self._told):
             scene.memory.note(_WRECK, impact.spot.x, impact.spot.y, late)
         return found
@@ -243,7 +248,9 @@ def _collision(scene: "Scene", crash: list[_Scored], first: _Scored) -> Occurren
     if surest.risk < LIMITS.worth_naming:
         return found
     found = with_parties(scene, found, first.impact.side, first.two_meet)
-    if len(found.parties) == 2 and found.collision_type:
+    # The detector may box a near vehicle twice, so motion must agree.
+    agrees = first.two_meet or surest.two_meet or LIMITS.score.risk(surest.impact.cues) >= LIMITS.worth_naming
+    if agrees and len(found.parties) == 2 and found.collision_type:
         cues = (*surest.cues, Cue(TWO_PARTIES, 1))
         found = replace(found, confidence=LIMITS.score.risk(cues), cues=cues)
     kinds = {party.kind for party in found.parties}

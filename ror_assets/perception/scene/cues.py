@@ -41,6 +41,8 @@ class Thresholds:
     fills: float = 0.22
     """A thing's size is the least of these shares of the frame's side, of whose square it fills less than so much."""
     faint_share: float = 0.01
+    little_stands: float = -2.5
+    """The logarithm of a share. Below it, less says more than more does above it."""
     reach: float = 0.2
     """Of a thing's size: how far its own pixels and points lie from its middle."""
     least_aftermath: float = 1.5
@@ -98,6 +100,7 @@ def measured(trails: Trails, changes: Changes, peak: Peak) -> Impact:
     if (left := trails.times[-1] - time) >= CUES.least_aftermath:
         standing = changes.standing(time, time + min(left, IMPACTS.aftermath))
         cues["stands"] = math.log(share_around(standing, [*whole_path[::2], whole_path[-1]], reach) + CUES.faint_share)
+        cues["nothing stays"] = max(0, CUES.little_stands - cues["stands"])
     return Impact(
         time=time,
         spot=spot_of(trails, place),
