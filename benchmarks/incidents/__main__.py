@@ -11,7 +11,7 @@ from benchmarks.incidents import fitting, runs
 from benchmarks.incidents.clips import Clip, labelled_clips
 from benchmarks.incidents.speed import speed
 from benchmarks.incidents.table import column
-from benchmarks.incidents.variants import FASTER, VARIANTS
+from benchmarks.incidents.variants import FASTER, STRETCHED, VARIANTS
 from ror_assets.cli.output import print_table
 from ror_assets.perception.clips import ClipWatcher
 from ror_assets.perception.networks.eyes import Eyes
@@ -76,7 +76,7 @@ def main() -> None:
             print_table(("Measure", "Result"), result.items())
         elif options.fit:
             clips = [clip for clip in clips if not clip.is_dashcam and not clip.is_set_aside]
-            clips = _with_copies(clips, ("calm", "crashes", "other"), stores.root / "copies", FASTER)
+            clips = _with_copies(clips, ("calm", "crashes", "other"), stores.root / "copies", FASTER, STRETCHED)
             result = fit(clips, _watched(clips, stores))
         else:
             clips = _with_copies(clips, ("calm",), stores.root / "copies")

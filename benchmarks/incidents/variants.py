@@ -15,8 +15,9 @@ from ror_assets.video.timeline import timeline_of
 
 AS_IT_IS = "as it is"
 VARIANTS = ("mirrored", "10 fps", "cropped")
-FASTER = "faster"
-"""For fitting alone, as few of the clips show a fast crash."""
+FASTER, STRETCHED = "faster", "stretched"
+"""For fitting alone. Few of the clips show a fast crash, and recorders often save 4:3 as 16:9."""
+_WIDE = 640, 360
 _PACE, _MARGIN = 1.5, 0.08
 """How much faster, and what a crop takes from each side."""
 
@@ -30,10 +31,12 @@ def write_variant(video: Video, variant: str, folder: Path) -> Path:
     margin = _MARGIN * (variant == "cropped")
     left, top = round(video.width * margin), round(video.height * margin)
     width, height = (video.width - 2 * left) // 2 * 2, (video.height - 2 * top) // 2 * 2
+    read = _WIDE if variant == STRETCHED else (video.width, video.height)
+    width, height = _WIDE if variant == STRETCHED else (width, height)
     with atomic_file(path) as draft, av.open(draft, "w", format="mp4") as file:
         stream = file.add_stream("libx264", options={"preset": "superfast", "crf": "25", "threads": "1"})
         stream.width, stream.height, stream.codec_context.time_base = width, height, Fraction(1, 1000)
-        for index, image in zip(kept, stream_images(video, list(kept), video.width, video.height), strict=True):
+        for index, image in zip(kept, stream_images(video, list(kept), *read), strict=True):
             image = image[top : top + height, left : left + width, :][:, :: -1 if variant == "mirrored" else 1]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
             # A true copy at 10 frames a second shows its uneven picks at even times.

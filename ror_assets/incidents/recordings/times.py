@@ -54,8 +54,8 @@ def time_in_path(path: Path, day_first: bool | None = None) -> datetime | None:
             return None
         with suppress(ValueError):
             return _moment(found.groupdict(), path.stem, day_first)
-    if found := _UNIX_TIME.search(path.stem):
-        moment = datetime.fromtimestamp(int(found[1]), UTC)
+    if seconds := _UNIX_TIME.search(path.stem):
+        moment = datetime.fromtimestamp(int(seconds[1]), UTC)
         return moment if moment <= datetime.now(UTC) else None
     return None
 

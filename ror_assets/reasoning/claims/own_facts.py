@@ -68,7 +68,7 @@ class FactFile:
         by_path = _endings({video_id: path.absolute().as_posix() for video_id, path in (paths or {}).items()})
         found: dict[str, list[Told]] = {}
         for name, told in self._rows.items():
-            fitting = sorted(names.get(name) or by_path.get(name, ()))
+            fitting = sorted(names.get(name) or by_path.get(name) or set())
             meant = [one for one in fitting if _plain(one) == name] or fitting
             if len(meant) > 1 and _plain(meant[0]) != name:
                 raise RorError(f"{self.path}: {name!r} could be {some(meant, 2)}. Give the whole video_id.")
