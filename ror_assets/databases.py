@@ -5,12 +5,12 @@ from contextlib import closing
 from pathlib import Path
 
 
-def is_damaged(database: Path, thoroughly: bool = True) -> bool:
-    """Also true of one that was emptied. Without `thoroughly`, only its header and its list of tables are read."""
+def is_damaged(database: Path) -> bool:
+    """Also true of one that was emptied."""
     try:
         with closing(sqlite3.connect(database, timeout=60)) as connection:
             if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 return True
-            return thoroughly and connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok"
+            return connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok"
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -46,7 +46,6 @@ def _in_project(project: Project, keep_loaded: bool) -> Session:
     with suppress(NoChampionError):
         bundle = fetch_champion(project)
         champion = Champion(bundle.manifest.system, bundle.folder)
-    file = recipe.facts.file and project.root / recipe.facts.file.expanduser()
     measures = not champion or champion.system.perception or recipe.incidents.method == "perception"
 
     def gather(video: Video, senses: Senses, open_model: OpenModel) -> list[Fact]:
@@ -59,4 +58,4 @@ def _in_project(project: Project, keep_loaded: bool) -> Session:
             return [*facts, *facts_from_captions(model, [video], recipe)]
 
     reading = champion.system.facts if champion else recipe.facts
-    return Session(gather, reading, project.stores, champion, keep_loaded, facts_file=file)
+    return Session(gather, reading, project.stores, champion, keep_loaded, facts_file=project.facts_file)

@@ -56,8 +56,7 @@ def evaluate(
     settings = evaluation_settings(folder, questions, as_path(videos), names, recipe, board, limit, *own)
     with one_run_at_a_time(folder):
         project = point_project(folder, recipe, settings)
-        try_the_gpu_first(project)
-        result = result_of(project, bring_up_to_date(project))
+        result = result_of(project, bring_up_to_date(project, first=try_the_gpu_first))
         metrics, rows = read_metrics(project), read_records(project.table("significance_report"), SignificanceRow)
     return {
         "systems": metrics,

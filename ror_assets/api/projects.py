@@ -45,8 +45,7 @@ class ProjectFolder:
             return result_of(*run_limited(load_project(self.root), names, limit))
         with one_run_at_a_time(self.root):
             project = load_project(self.root)
-            try_the_gpu_first(project, names)
-            return result_of(project, bring_up_to_date(project, names))
+            return result_of(project, bring_up_to_date(project, names, first=try_the_gpu_first))
 
     def plan(self, *assets: str | Iterable[str]) -> "Plan":
         """What `run` would do, with its requests, tokens, time and cost. No model is loaded or asked."""

@@ -53,9 +53,9 @@ def report(
             start_afresh(IncidentLog(folder))
         # In a project with questions, the facts are mostly of other videos.
         groups = ["incidents", *(["perception"] if not project.inputs.annotations else [])]
-        names = default_assets(project, *groups)
-        try_the_gpu_first(project, names)
-        result = result_of(project, bring_up_to_date(project, names))
+        result = result_of(
+            project, bring_up_to_date(project, default_assets(project, *groups), first=try_the_gpu_first)
+        )
         reports = _reports_on(project, given)
     result["incidents"], result["clips"] = outcomes(reports), [one.video_id for one in reports]
     return result

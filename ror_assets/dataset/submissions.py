@@ -16,7 +16,7 @@ from ror_assets.dataset.items import Item, RawItem
 from ror_assets.dataset.limits import excerpt, is_parquet, read_text
 from ror_assets.dataset.sheets import read_sheet, write_sheet
 from ror_assets.dataset.tasks import task_of
-from ror_assets.errors import RorError
+from ror_assets.errors import RorError, some
 
 COLUMNS = ("item_index", "prediction")
 
@@ -157,5 +157,4 @@ def _count(things: Sequence[str], noun: str) -> str:
 
 
 def first_few(things: Sequence[str]) -> str:
-    more = f" and {len(things) - _IDS_SHOWN:,} more" if len(things) > _IDS_SHOWN else ""
-    return ", ".join(things[:_IDS_SHOWN]) + more
+    return some(things, _IDS_SHOWN)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import dagster as dg
 
-from ror_assets.defs.data.views import facts_file
 from ror_assets.defs.incidents.clips import only_with_footage
 from ror_assets.defs.incidents.log import log_state
 from ror_assets.defs.lineage.graph import Graph
@@ -114,7 +113,7 @@ def _champion_sensor(project: Project) -> dg.SensorDefinition:
 
 def _annotation_paths(project: Project) -> list[Path | None]:
     inputs = project.inputs
-    return [inputs.annotations, inputs.videos, inputs.test, facts_file(project)] if inputs.annotations else []
+    return [inputs.annotations, inputs.videos, inputs.test, project.facts_file] if inputs.annotations else []
 
 
 def _clip_paths(project: Project) -> list[Path | None]:

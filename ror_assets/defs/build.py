@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -25,7 +25,7 @@ from ror_assets.defs.resources import resources_for
 from ror_assets.defs.shards import sharded
 from ror_assets.errors import RorError
 from ror_assets.files import digest
-from ror_assets.project.layout import Project
+from ror_assets.project.layout import CONFIG_FILE, Project
 
 _NO_GROUP = "default"
 _RESULTS_OF_AN_EVALUATION = ("task_scores", "run_report", "logged_evaluation")
@@ -39,6 +39,15 @@ class Declared:
     assets: list[dg.AssetsDefinition]
     checks: list[dg.AssetChecksDefinition]
     graph: Graph
+
+    def defaults(self, *groups: str) -> list[str]:
+        if names := self.graph.defaults(*groups):
+            return names
+        raise RorError(f"{self.project.root / CONFIG_FILE} names no `annotations` and no `incident_videos`. Add one.")
+
+    def needed(self, names: Sequence[str]) -> list[Node]:
+        """These assets, or the default ones, and all that they need."""
+        return self.graph.upstream(names or self.defaults())
 
     def definitions(
         self, *jobs: Any, resources: Mapping[str, object] | None = None, all_on: bool = False

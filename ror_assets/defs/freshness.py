@@ -171,7 +171,7 @@ class _Step:
             metadata["warnings"] = "\n".join([*filter(None, [metadata.get("warnings")]), *warnings[:_MOST_WARNINGS]])
         if failed := counts.get("failed requests"):
             making.unfinished = f"{failed} requests failed"
-        elif changed := disturbed(making.videos, project.stores.root / "probes", started):
+        elif changed := disturbed(making.videos, project.stores.probes, started):
             making.unfinished = f"{some(changed)} has changed or moved during the run"
         elif touched != self._touched():
             making.unfinished = "Its files changed while it read them"

@@ -1,7 +1,7 @@
 """Brings assets up to date from Python or the command line, as a Dagster run that the UI shows like any other."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from ror_assets.errors import RorError, full_disk_explained, is_full_disk, no_sp
 from ror_assets.files import digest
 from ror_assets.progress import console, notice
 from ror_assets.project.config import load_project
-from ror_assets.project.layout import CONFIG_FILE, RUN_LOCK, Project
+from ror_assets.project.layout import RUN_LOCK, Project
 from ror_assets.project.migrations.formats import note_format
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -28,13 +28,7 @@ _JOB = "ror_run"
 
 def default_assets(project: Project, *groups: str) -> list[str]:
     """All that the project has inputs for, in these groups or in all, but for what is made only on request."""
-    return _defaults(declare(project), groups)
-
-
-def _defaults(declared: Declared, groups: Sequence[str] = ()) -> list[str]:
-    if names := declared.graph.defaults(*groups):
-        return names
-    raise RorError(f"{declared.project.root / CONFIG_FILE} names no `annotations` and no `incident_videos`. Add one.")
+    return declare(project).defaults(*groups)
 
 
 def bring_up_to_date(
@@ -42,15 +36,19 @@ def bring_up_to_date(
     names: Sequence[str] = (),
     resources: Mapping[str, object] | None = None,
     instance: dg.DagsterInstance | None = None,
+    first: Callable[[Project, Sequence[Node]], None] | None = None,
 ) -> dict[str, bool]:
     """Make these assets, or the default ones, and what they need. Says of each whether it had to be made.
 
-    `resources` and `instance` replace the project's own, in a run that stays in this process.
+    `resources` and `instance` replace the project's own, in a run that stays in this process. `first` is given the
+    needed assets before any is made.
     """
     with full_disk_explained(project.root), one_run_at_a_time(project.root):
         note_format(project.root)
         declared = declare(project)
-        needed = declared.graph.upstream(names or _defaults(declared))
+        needed = declared.needed(names)
+        if first:
+            first(project, needed)
         for warning in retraining_warnings(project, (node.name for node in needed)).values():
             notice(warning)
         if not resources and any(node.gpus for node in needed):

@@ -11,6 +11,7 @@ import dagster as dg
 import sqlglot
 from sqlglot import exp
 
+from ror_assets.dataset.limits import read_text
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.lineage.graph import Node
 from ror_assets.defs.own_assets import OWN_GROUP
@@ -45,13 +46,11 @@ def query_assets(project: Project, assets: Mapping[str, Node]) -> Iterator[dg.As
 def _own_query(path: Path, known: list[str]) -> tuple[str, list[str]]:
     if not re.fullmatch("[a-z][a-z0-9_]*", path.stem):
         raise RorError(f"{path} gives its name to an asset. Rename it with small letters, digits and _ only.")
+    query = read_text(path)
     try:
-        query = path.read_text(encoding="utf-8-sig")
         statements = [
             one for one in sqlglot.parse(query, dialect="duckdb") if one and not isinstance(one, exp.Semicolon)
         ]
-    except UnicodeDecodeError:
-        raise RorError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except sqlglot.errors.SqlglotError as error:
         raise RorError(f"{path} is not valid SQL: {str(error).splitlines()[0]}") from None
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):

@@ -13,7 +13,7 @@ import dagster as dg
 from ror_assets.dataset.items import RawItem
 from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.build import declare
-from ror_assets.defs.launch import bring_up_to_date, default_assets
+from ror_assets.defs.launch import bring_up_to_date
 from ror_assets.defs.lineage.graph import Graph, Node
 from ror_assets.defs.lineage.stamps import fresh_stamp, read_stamp
 from ror_assets.defs.stand_ins import NoRegistry, Recording, StandInModels
@@ -35,8 +35,8 @@ _SURVEYED = ("splits", "videos", CLIPS)
 @contextmanager
 def rehearse(project: Project, names: Sequence[str] = (), from_scratch: bool = False) -> Iterator[Rehearsal]:
     """Nothing in the project changes, but that what is learnt of the video files is stored for the run."""
-    graph = declare(project).graph
-    needed = graph.upstream(names or default_assets(project))
+    declared = declare(project)
+    graph, needed = declared.graph, declared.needed(names)
     fresh = [] if from_scratch else _fresh(project, graph, needed)
     stale = [node for node in needed if node.name not in fresh]
     # What follows the last model, such as a report, takes seconds.
@@ -47,23 +47,24 @@ def rehearse(project: Project, names: Sequence[str] = (), from_scratch: bool = F
         return
     with TemporaryDirectory(prefix="ror-plan-") as scratch, dg.DagsterInstance.ephemeral() as instance:
         folder, surveyed = Path(scratch).resolve(), [node.name for node in needed if node.name in _SURVEYED]
-        whole = side_project(project, folder / "whole", shared=project.stores.root / "probes")
+        whole = side_project(project, folder / "whole", shared=project.stores.probes)
         # The search for copies would decode every video, and hardly changes how many each split has.
         whole = replace(whole, inputs=whole.inputs.model_copy(update={"find_groups": False}))
         console.print("Reading the inputs.")
         made_whole = bring_up_to_date(whole, surveyed, instance=instance) if surveyed else {}
         sample, notes = _sample(whole)
-        side = side_project(whole, folder / "few", shared=whole.stores.root / "probes")
+        side = side_project(whole, folder / "few", shared=whole.stores.probes)
         recording = Recording(project, fresh, use_store=not from_scratch, scratch=side.stores)
+        tables = edited_tables(side, _Cut(sample, recording))
         resources = {
-            "tables": edited_tables(side, _Cut(sample, recording)),
+            "tables": tables,
             "models": StandInModels(project=side, recording=recording),
             "registry": NoRegistry(project=side),
         }
         console.print(f"Rehearsing on {len(sample.members) + len(sample.clips)} videos, with stand-ins for the models.")
         with silence():
             # The user's own assets are not among these: given filler, they might send it somewhere.
-            shipped = sorted(declare(side).graph.nodes.keys() & costly)
+            shipped = sorted(tables.graph.nodes.keys() & costly)
             rehearsed = bring_up_to_date(side, shipped, resources, instance) if shipped else {}
         scale = sample.scale({name: graph.nodes[name].group for name in rehearsed})
         for node in stale:

@@ -66,8 +66,8 @@ def run_limited(project: Project, names: Sequence[str], limit: int) -> tuple[Pro
     if project.recipe.evaluate.models:
         evaluate = project.recipe.evaluate.model_copy(update={"limit": limit})
         project = replace(project, recipe=project.recipe.model_copy(update={"evaluate": evaluate}))
-    graph, annotated = declare(project).graph, limit
-    if limit < _SPLITS and "splits" in [node.name for node in graph.upstream(names or graph.defaults())]:
+    annotated, needed = limit, declare(project).needed(names)
+    if limit < _SPLITS and any(node.name == "splits" for node in needed):
         notice(f"Training, validation and the holdout need a video each, so the trial takes {_SPLITS} annotated ones.")
         annotated = _SPLITS
     trial = side_project(project, project.trials / str(limit), shared=project.stores.root)

@@ -84,6 +84,8 @@ def _portable(value: Any, root: Path) -> Any:
     """Paths inside the project are written relative to it, so that the folder can move."""
     if isinstance(value, list):
         return [_portable(entry, root) for entry in value]
+    if isinstance(value, dict):
+        return {key: _portable(entry, root) for key, entry in value.items()}
     if not isinstance(value, Path):
         return value
     path = resolved(value)

@@ -37,6 +37,11 @@ class Project:
         return self.root / "tables" / f"{asset}.parquet"
 
     @property
+    def facts_file(self) -> Path | None:
+        file = self.recipe.facts.file
+        return file and self.root / file.expanduser()
+
+    @property
     def ledger(self) -> Path:
         """Where each video was placed. Unlike the tables, it cannot be computed again."""
         return self.root / "split_ledger.parquet"

@@ -20,6 +20,10 @@ class Stores:
         return self.root / "features"
 
     @property
+    def probes(self) -> Path:
+        return self.root / "probes"
+
+    @property
     def replies(self) -> Path:
         return self.root / "replies"
 

@@ -21,8 +21,8 @@ def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise RorError(f"{path} is larger than {MAX_BYTES // 1024} KiB, the limit for a settings file.")
     try:
-        content = path.read_bytes()
-        return content.decode(yaml.reader.Reader(content).encoding or "utf-8").removeprefix("\ufeff")
+        # PyYAML's reader keeps a byte-order mark, and ends the text with a NUL.
+        return yaml.reader.Reader(path.read_bytes()).prefix(MAX_BYTES).strip("\ufeff\0")
     except yaml.YAMLError:
         raise RorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 

@@ -8,9 +8,9 @@ SHORTEST_LOOP, LONGEST_LOOP, REPEATS = 16, 256, 4
 _CHARACTERS_PER_TOKEN = 4
 
 
-def loop_size(tokens: Sequence[object], shortest: int = SHORTEST_LOOP, longest: int = LONGEST_LOOP) -> int:
+def loop_size(tokens: Sequence[object], longest: int = LONGEST_LOOP) -> int:
     """The length of the pattern that the sequence ends with, `REPEATS` times over; 0 if there is none."""
-    for size in range(shortest, min(longest, len(tokens) // REPEATS) + 1):
+    for size in range(SHORTEST_LOOP, min(longest, len(tokens) // REPEATS) + 1):
         if tokens[-1] == tokens[-1 - size] and tokens[-(REPEATS - 1) * size :] == tokens[-REPEATS * size : -size]:
             return size
     return 0

@@ -94,6 +94,13 @@ def test_a_sound_project_passes(ror, project):
     assert {"device cpu", "model text", "memory vlm", "model for BERTScore", "videos", "clips", "disk"} <= subjects
 
 
+def test_a_blind_specialist_may_have_a_text_model_unless_the_baseline_shares_it(project, tmp_path):
+    blind = {"model": "words", "target": "answer", "sees": "frames", "sees_video": False}
+    models = {"words": hollow_model(tmp_path / "words", 64, 128, 4, vocabulary=100, sees=False)}
+    assert "model words" not in problems(project, models=models, specialists={"third": blind})
+    assert "answering as base" in problems(project, specialists={"reason": blind})["model words"].message
+
+
 def test_a_model_that_only_a_variant_names_is_checked(project):
     (project / "sweep.yaml").write_text("variants:\n  other: {model: nobody/nothing}\n")
     assert problems(project, variants="sweep.yaml")["model nobody/nothing"].level == "warning"

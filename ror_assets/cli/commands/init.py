@@ -24,7 +24,7 @@ def init(
 
     from ror_assets.boards.loading import board_setting
     from ror_assets.progress import notice
-    from ror_assets.project.config import create_project, point_project, resolved
+    from ror_assets.project.config import create_project, point_project
     from ror_assets.reasoning.claims.own_facts import FactFile
     from ror_assets.reasoning.claims.sheet import roles_seeing_frames
 
@@ -33,10 +33,7 @@ def init(
     if videos and not videos.exists():
         notice(f"{videos} does not exist yet. The audit and the splits run without it.")
     values = {"annotations": annotations, "videos": videos, "test": test, "incident_videos": incidents}
-    own = None
-    if facts:
-        path, root = resolved(FactFile(facts).path), folder.resolve()
-        own = {"file": (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()}
+    own = facts and {"file": FactFile(facts).path}
     project = create_project(folder, recipe, values | {"board": board and board_setting(board, folder), "facts": own})
     if facts and annotations and not videos and roles_seeing_frames(project.recipe):
         sees = {"sees": "facts"}

@@ -6,7 +6,7 @@ import dagster as dg
 
 from ror_assets.dataset.items import RawItem, by_video
 from ror_assets.dataset.timestamps import canonical_text
-from ror_assets.defs.data.views import Described, Sampled, durations, facts_file
+from ror_assets.defs.data.views import Described, Sampled, durations
 from ror_assets.defs.declaring import version
 from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.lineage.sources import Source
@@ -42,7 +42,7 @@ def definitions(project: Project) -> Iterator[object]:
         items = [*tables.read("raw_annotations", RawItem), *tables.read("test_questions", RawItem)]
         ids, folder = sorted({item.video_id for item in items}), inputs.videos
         if folder and folder.is_dir():
-            found, unreadable = find_videos(folder, ids, project.stores.root / "probes", inputs.folder_fps)
+            found, unreadable = find_videos(folder, ids, project.stores.probes, inputs.folder_fps)
         else:
             problem = f"{folder} is not a folder" if folder else f"{CONFIG_FILE} names no `videos` folder"
             found, unreadable = [], [Unreadable(video_id, problem) for video_id in ids]
@@ -51,7 +51,7 @@ def definitions(project: Project) -> Iterator[object]:
         minutes = sum(video.duration for video in found) / 60
         return dg.MaterializeResult(metadata={"missing or unreadable": len(unreadable), "minutes": minutes})
 
-    file = facts_file(project)
+    file = project.facts_file
     watchers = roles_seeing_frames(project.recipe) if file else []
 
     @dg.asset(

@@ -9,7 +9,7 @@ from ror_assets.dataset.splits import Assignment
 from ror_assets.defs.resources import Tables
 from ror_assets.errors import RorError
 from ror_assets.perception.records import Fact
-from ror_assets.project.layout import CONFIG_FILE, Project
+from ror_assets.project.layout import CONFIG_FILE
 from ror_assets.project.settings.facts import Sees
 from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.recipe import Recipe
@@ -61,18 +61,6 @@ def clips(tables: Tables) -> dict[str, Clip]:
         video = Video(row.video_id, Path(row.video_id), row.digest, row.duration, frame_count=0, width=0, height=0)
         found[row.video_id] = Clip(video, tables.project.recipe.frames, shows_frames=False)
     return found
-
-
-def worded_facts(project: Project) -> list[str]:
-    """The table of the facts that are not measured, if there are any. That of the captions holds the user's own too."""
-    facts = project.recipe.facts
-    tables = ["caption_facts"] if facts.captions else ["own_facts"] if facts.file else []
-    return tables if project.inputs.annotations else []
-
-
-def facts_file(project: Project) -> Path | None:
-    file = project.recipe.facts.file
-    return file and project.root / file.expanduser()
 
 
 def facts(tables: Tables) -> list[Fact]:

@@ -38,15 +38,15 @@ def check_questions(project: Project) -> tuple[list[Video], list[Diagnosis]]:
             )
     if not ids:
         return [], diagnoses
-    if facts_stand_in(project) and not inputs.videos:
-        return [], [*diagnoses, _facts(project, sorted(ids))]
+    if project.facts_file and facts_stand_in(project) and not inputs.videos:
+        return [], [*diagnoses, _facts(project, project.facts_file, sorted(ids))]
     if not (inputs.videos and inputs.videos.is_dir()):
         problem = f"{inputs.videos} is not a folder." if inputs.videos else f"{CONFIG_FILE} names no `videos`."
         return [], [
             *diagnoses,
             Diagnosis("error", "videos", problem, "Set `videos` to the folder that the ids start in."),
         ]
-    videos, unreadable = find_videos(inputs.videos, sorted(ids), project.stores.root / "probes", inputs.folder_fps)
+    videos, unreadable = find_videos(inputs.videos, sorted(ids), project.stores.probes, inputs.folder_fps)
     if inputs.missing_videos == "skip" and videos:
         return videos, [*diagnoses, _videos("videos", videos, unreadable, "warning", "A run goes on without them.")]
     fix = "Put them in place, or set `missing_videos: skip`." if videos else f"Check `videos` in {CONFIG_FILE}."
@@ -58,9 +58,9 @@ def facts_stand_in(project: Project) -> bool:
     return project.recipe.facts.file is not None and not roles_seeing_frames(project.recipe)
 
 
-def _facts(project: Project, ids: Sequence[str]) -> Diagnosis:
+def _facts(project: Project, file: Path, ids: Sequence[str]) -> Diagnosis:
     try:
-        told = FactFile(project.root / Path(project.recipe.facts.file or "").expanduser()).about(ids)
+        told = FactFile(file).about(ids)
     except (RorError, OSError) as error:
         return Diagnosis("error", "facts", str(error), f"Repair the file, or correct `facts.file` in {CONFIG_FILE}.")
     message = f"{len(told):,} of {len(ids):,} videos have facts, which stand in for them."
@@ -70,7 +70,7 @@ def _facts(project: Project, ids: Sequence[str]) -> Diagnosis:
 
 
 def check_clips(project: Project) -> list[Diagnosis]:
-    inputs, cache = project.inputs, project.stores.root / "probes"
+    inputs, cache = project.inputs, project.stores.probes
     if not inputs.incident_videos:
         return []
     try:

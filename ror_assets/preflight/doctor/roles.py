@@ -1,14 +1,18 @@
 """What a project asks of each of its models."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ror_assets.project.layout import Project
+from ror_assets.project.settings.answering import AnsweringSettings
 from ror_assets.project.settings.facts import Sees
+from ror_assets.project.settings.frames import FrameSettings
 from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.reasoning.specialists.models import Tuned, Untuned
-from ror_assets.reasoning.specialists.roster import roster
+from ror_assets.reasoning.specialists.roster import BASE, roster
 
 _PROMPT_TOKENS = 512
 _BYTES_PER_TOKEN = 3
@@ -63,55 +67,58 @@ def _jobs(project: Project) -> tuple[bool, bool]:
     return questions or not incidents, incidents or not questions
 
 
+def _watching(
+    recipe: Recipe, name: str, model: str, reply: int, sees: Sees, frames: FrameSettings | None = None
+) -> Role:
+    frames = frames or recipe.frames
+    tokens = _PROMPT_TOKENS + reply + (0 if sees == "frames" else recipe.facts.tokens)
+    return Role(name, model, 0 if sees == "facts" else frames.count, frames.size, tokens)
+
+
 def _question_roles(recipe: Recipe) -> list[Role]:
-    frames, answering, traces = recipe.frames, recipe.answering, recipe.traces
-
-    def watching(
-        name: str, model: str, reply: int, sees: Sees = "frames", training: TrainingSettings | None = None
-    ) -> Role:
-        tokens = _PROMPT_TOKENS + reply + (0 if sees == "frames" else recipe.facts.tokens)
-        return Role(name, model, 0 if sees == "facts" else frames.count, frames.size, tokens, training=training)
-
+    answering, traces, watching = recipe.answering, recipe.traces, partial(_watching, recipe)
     if recipe.is_evaluation:
         keys = () if recipe.variants else recipe.evaluate.models
-        return [watching("answering", key, answering.answer_tokens) for key in keys]
+        return [watching("answering", key, answering.answer_tokens, "frames") for key in keys]
     roles = [watching("judging", recipe.judge.model, 2 * answering.answer_tokens, recipe.judge.sees)]
     if recipe.audit.ask_model:
         roles.append(watching("the audit", recipe.audit.model, answering.answer_tokens, recipe.audit.sees))
     if traces.style != "assembled" and any(specialist.needs_traces for specialist in recipe.specialists.values()):
         budget = traces.max_tokens if traces.style == "whole" else answering.trace_tokens
         roles.append(watching("writing traces", traces.model, budget, traces.sees))
-    for name, specialist in recipe.specialists.items():
-        reply = answering.answer_tokens + (answering.trace_tokens if specialist.target == "trace" else 0)
-        roles.append(watching(f"answering as {name}", specialist.model, reply, specialist.sees))
-        if specialist.adapter is None:
-            roles.append(watching(f"training {name}", specialist.model, reply, specialist.sees, specialist.training))
-    return roles
+    for name, one in recipe.specialists.items():
+        role = watching(f"answering as {name}", one.model, _reply_tokens(answering, one.target), one.sees)
+        roles += _as_specialist(role, name, one.sees_video, None if one.adapter else one.training)
+    first = next(iter(recipe.specialists.values()))
+    return [*roles, watching(f"answering as {BASE}", first.model, answering.answer_tokens, first.sees)]
 
 
-def _variants(project: Project) -> list[tuple[Untuned, bool]]:
-    """Each with whether it is trained."""
+def _reply_tokens(answering: AnsweringSettings, target: str) -> int:
+    return answering.answer_tokens + (answering.trace_tokens if target == "trace" else 0)
+
+
+def _as_specialist(role: Role, name: str, sees_video: bool, training: TrainingSettings | None) -> list[Role]:
+    role = role if sees_video else replace(role, frames=0)
+    return [role, replace(role, name=f"training {name}", training=training)] if training else [role]
+
+
+def _variants(project: Project) -> list[tuple[Untuned, TrainingSettings | None]]:
+    """Each with how it is trained, if it is."""
     members = [one for one in roster(project) if one.role == "variant"] if project.recipe.variants else []
     return [
-        (one.specialist, isinstance(one.specialist, Tuned) and not one.borrows)
+        (one.specialist, one.specialist.training if isinstance(one.specialist, Tuned) and not one.borrows else None)
         for one in members
         if isinstance(one.specialist, Untuned)
     ]
 
 
-def _variant_roles(project: Project) -> list[Role]:
-    recipe, roles = project.recipe, []
-    for one, is_trained in _variants(project):
+def _variant_roles(project: Project) -> Iterator[Role]:
+    recipe = project.recipe
+    for one, training in _variants(project):
         key = next((key for key, model in recipe.models.items() if model == one.model), one.model.name)
-        reply = one.answering.answer_tokens + (one.answering.trace_tokens if one.target == "trace" else 0)
-        tokens = _PROMPT_TOKENS + reply + (0 if one.sees == "frames" else recipe.facts.tokens)
-        role = Role(
-            f"answering as {one.name}", key, 0 if one.sees == "facts" else one.frames.count, one.frames.size, tokens
-        )
-        roles.append(role)
-        if is_trained and isinstance(one, Tuned):
-            roles.append(replace(role, name=f"training {one.name}", training=one.training))
-    return roles
+        reply = _reply_tokens(one.answering, one.target)
+        role = _watching(recipe, f"answering as {one.name}", key, reply, one.sees, one.frames)
+        yield from _as_specialist(role, one.name, one.sees_video, training)
 
 
 def _incident_roles(recipe: Recipe) -> list[Role]:

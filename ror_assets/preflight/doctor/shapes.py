@@ -11,6 +11,7 @@ from huggingface_hub import try_to_load_from_cache as cached
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 
 from ror_assets.errors import RorError
+from ror_assets.vlm.local.checkpoint import missing_weights
 
 _SECONDS_TO_WAIT = 20
 # transformers fuses a layer's experts into one tensor, also where the files hold them apart. NF4 and LoRA skip that.
@@ -71,7 +72,7 @@ def read_shape(name: str, revision: str | None = None, ask_hub: bool = True) -> 
         config = cached(name, "config.json", revision=revision)
     except HFValidationError:
         raise RorError(f"{name} is neither a folder nor a model id.") from None
-    if isinstance(config, str) and _has_weights(Path(config).parent):
+    if isinstance(config, str) and not missing_weights(Path(config).parent):
         return read_shape(str(Path(config).parent))
     if not ask_hub:
         raise SizeUnknown("it is not cached")
@@ -96,17 +97,11 @@ def shape_from_name(name: str) -> Shape | None:
     return Shape({}, parameters, linear=parameters, linear_sides=0, to_download=2 * parameters)
 
 
-def _has_weights(folder: Path) -> bool:
-    index = folder / "model.safetensors.index.json"
-    shards = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
-    return all((folder / shard).is_file() for shard in set(shards))
-
-
 def _from_folder(folder: Path) -> Shape:
     if not (folder / "config.json").is_file():
         raise RorError(f"{folder} has no config.json.")
     try:
-        if _has_weights(folder):
+        if not missing_weights(folder):
             return _shape(folder / "config.json", get_local_safetensors_metadata(folder), at_hand=True)
     except Exception as error:  # Damaged JSON and damaged headers raise errors of many kinds.
         raise RorError(f"{folder} is damaged: {error}") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.settings.training import TrainingSettings
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.training.lessons import Lesson
@@ -56,7 +56,7 @@ class EncoderDemand:
     """On a network that reads its input once and writes no text: a scorer, a detector, an entailment model."""
 
     asset: str
-    model: ModelSettings
+    model: NetworkSettings
     open: Callable[[Stores], Any]
     """Gives the real thing, on which the `first_calls` can be made."""
     pictures: bool = False

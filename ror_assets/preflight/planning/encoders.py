@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from ror_assets.files import seed_for
 from ror_assets.preflight.planning.demand import EncoderDemand, text_tokens
 from ror_assets.project.settings.facts import FactSettings
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.project.settings.scoring import ScoringSettings
 from ror_assets.reasoning.claims.reader import Entailment, ModelReader
 from ror_assets.scoring.bertscore import BertScore
@@ -19,7 +19,8 @@ Record = Callable[..., EncoderDemand]
 
 class StandInScorer:
     def __init__(self, record: Record, settings: ScoringSettings) -> None:
-        self._demand = record(ModelSettings(name=settings.bertscore_model), lambda stores: BertScore(None, settings))
+        network = NetworkSettings(name=settings.bertscore_model, device=settings.device)
+        self._demand = record(network, lambda stores: BertScore(None, settings))
         self._seen: set[str] = set()
 
     def f1(self, candidates: Sequence[str], references: Sequence[str]) -> list[float]:
@@ -36,7 +37,7 @@ class StandInReader:
     def __init__(self, record: Record, settings: FactSettings, read: set[tuple[str, str]]) -> None:
         """`read` gathers the pairs that are stored by then, and which later assets need not read again."""
         self._encoder, self._classifier = (
-            record(ModelSettings(name=name, device=settings.device), lambda stores: ModelReader(settings, stores))
+            record(NetworkSettings(name=name, device=settings.device), lambda stores: ModelReader(settings, stores))
             for name in (settings.embedding_model, settings.entailment_model)
         )
         self._seen: set[str] = set()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ror_assets.preflight.planning.demand import Demand, EncoderDemand, Rehearsal, Scale
-from ror_assets.preflight.planning.speed import Estimator, Estimators
+from ror_assets.preflight.planning.speed import Estimators, encoding_seconds, loading_seconds
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ def plan_from(rehearsal: Rehearsal, paces: Sequence[float] | None = None) -> Pla
     parts = {name: [Figures(seconds=seconds)] for name, seconds in rehearsal.seconds.items()}
     estimators = Estimators()
     for demand, pace in zip(rehearsal.demands, paces or [1.0] * len(rehearsal.demands), strict=True):
-        parts[demand.asset].append(_figures(demand, rehearsal.scale, estimators.of(demand.model), pace))
+        parts[demand.asset].append(_figures(demand, rehearsal.scale, estimators, pace))
     assets = {name: _total(figures) for name, figures in parts.items()}
     total = _total(list(assets.values()))
-    notes = [*rehearsal.notes, *(_unknown_size(name) for name in estimators.unknown)]
+    notes = [*rehearsal.notes, *map(_unknown_size, estimators.unknown)]
     served = {one.model.name: one.model for one in rehearsal.demands if isinstance(one, Demand) and one.model.server}
     if served and not paces:
         notes.append("The speed of a server is assumed. `ror doctor --trial` measures it.")
@@ -51,12 +51,14 @@ def _unknown_size(name: str) -> str:
     return f"The size of {name} cannot be learnt, so its time is left out. `ror doctor` says why."
 
 
-def _figures(demand: Demand | EncoderDemand, scale: Scale, estimator: Estimator, pace: float) -> Figures:
-    weight, price = partial(scale.of, demand.asset), demand.model.price
-    seconds = estimator.loading_seconds(demand) + pace * estimator.seconds(demand, weight)
+def _figures(demand: Demand | EncoderDemand, scale: Scale, estimators: Estimators, pace: float) -> Figures:
     if isinstance(demand, EncoderDemand):
-        return Figures(seconds=seconds, cost=price.of(0, 0, seconds) if price else None)
-    asked = demand.asked
+        shape, tokens = estimators.shape_of(demand.model), demand.tokens * scale.of(demand.asset)
+        return Figures(seconds=loading_seconds(shape) + pace * encoding_seconds(demand, shape, tokens))
+    estimator, weight = estimators.of(demand.model), partial(scale.of, demand.asset)
+    asked, price = demand.asked, demand.model.price
+    loads = demand.training or (asked and not demand.model.server)
+    seconds = (loading_seconds(estimator.shape) if loads else 0) + pace * estimator.seconds(demand, weight)
     prompt_tokens = round(sum(weight(one.batch.clip) * estimator.prompt_tokens(one) for one in asked))
     reply_tokens = round(sum(weight(one.batch.clip) * sum(one.reply_tokens) for one in asked))
     return Figures(

@@ -23,7 +23,7 @@ def few_videos(items: Sequence[RawItem], count: int, project: Project, splits: M
     readable: list[str] = []
     # A few at a time: a trial must not wait for every file of a large set to be opened.
     for start in range(0, len(ordered), count) if folder and folder.is_dir() else ():
-        found, _ = find_videos(folder or project.root, ordered[start : start + count], project.stores.root / "probes")
+        found, _ = find_videos(folder or project.root, ordered[start : start + count], project.stores.probes)
         readable += sorted((video.video_id for video in found), key=ordered[start : start + count].index)
         if len(readable) >= count:
             break

@@ -9,7 +9,7 @@ from ror_assets.preflight.doctor.memory import weight_bytes
 from ror_assets.preflight.doctor.shapes import Shape, SizeUnknown, read_shape, shape_from_name
 from ror_assets.preflight.planning.demand import Asked, Demand, EncoderDemand, text_tokens
 from ror_assets.preflight.planning.rates import Rates, measure_rates
-from ror_assets.project.settings.model import ModelSettings
+from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.reasoning.training.lessons import Lesson
 from ror_assets.reasoning.training.schedule import plan_steps
 from ror_assets.video.records import Clip
@@ -33,8 +33,16 @@ Weight = Callable[[Clip | None], float]
 """How many clips of the whole run a clip stands for."""
 
 
+def loading_seconds(shape: Shape) -> float:
+    return shape.parameters / _LOADED_PARAMETERS_PER_SECOND
+
+
+def encoding_seconds(demand: EncoderDemand, shape: Shape, tokens: float) -> float:
+    return _computing(demand.model, (shape.vision or shape.parameters) if demand.pictures else shape.linear, tokens)
+
+
 class Estimator:
-    """For one model. `seen` gathers the clips whose vision features are stored by then."""
+    """For one language model. `seen` gathers the clips whose vision features are stored by then."""
 
     def __init__(self, settings: ModelSettings, shape: Shape, seen: set[str]) -> None:
         self.settings, self.shape, self._seen = settings, shape, seen
@@ -47,14 +55,7 @@ class Estimator:
         steps = plan_steps(demand.lessons, demand.training, seed=0) if demand.training else []
         return sum(weight(lesson.clip) * self._lesson_tokens(lesson) for step in steps for lesson in step.lessons)
 
-    def loading_seconds(self, demand: Demand | EncoderDemand) -> float:
-        loads = isinstance(demand, EncoderDemand) or demand.training or (demand.asked and not self.settings.server)
-        return self.shape.parameters / _LOADED_PARAMETERS_PER_SECOND if loads else 0.0
-
-    def seconds(self, demand: Demand | EncoderDemand, weight: Weight) -> float:
-        if isinstance(demand, EncoderDemand):
-            passed = (self.shape.vision or self.shape.parameters) if demand.pictures else self.shape.linear
-            return self._computing(passed, demand.tokens * weight(None))
+    def seconds(self, demand: Demand, weight: Weight) -> float:
         if demand.training:
             return self._training(demand, weight)
         seconds, last = 0.0, None
@@ -66,14 +67,6 @@ class Estimator:
                 last = clip
             seconds += self._writing(call, weight)
         return seconds
-
-    @property
-    def _rates(self) -> Rates:
-        return measure_rates(resolve_device(self.settings), resolve_precision(self.settings))
-
-    def _computing(self, parameters: float, tokens: float) -> float:
-        """Each token is multiplied by each parameter, and the product is added."""
-        return 2 * parameters * tokens / (_SHARE_OF_A_BARE_PRODUCT * self._rates.operations)
 
     def _prefix_tokens(self, clip: Clip | None) -> int:
         return 0 if clip is None else self._frame_tokens(clip) + text_tokens(clip.facts)
@@ -89,7 +82,7 @@ class Estimator:
         return self._prefix_tokens(lesson.clip) + sum(text_tokens(text) + _TEMPLATE_TOKENS for text in texts)
 
     def _reading(self, tokens: float) -> float:
-        return tokens / SERVER_READS if self.settings.server else self._computing(self.shape.active, tokens)
+        return tokens / SERVER_READS if self.settings.server else _computing(self.settings, self.shape.active, tokens)
 
     def _vision(self, clip: Clip | None) -> float:
         if clip is None or clip.frames_key in self._seen:
@@ -97,7 +90,7 @@ class Estimator:
         self._seen.add(clip.frames_key)
         vision = self.shape.config.get("vision_config") or {}
         merged = vision.get("spatial_merge_size") or self.shape.config.get("scale_factor") or 2
-        return self._computing(self.shape.vision, self._frame_tokens(clip) * merged**2)
+        return _computing(self.settings, self.shape.vision, self._frame_tokens(clip) * merged**2)
 
     def _writing(self, call: list[Asked], weight: Weight) -> float:
         """Rows are written side by side, and a call lasts at least as long as its longest reply."""
@@ -114,7 +107,7 @@ class Estimator:
             return 0.0
         device, layers = resolve_device(self.settings), self.shape.text.get("num_hidden_layers", 32)
         read = weight_bytes(self.shape, self.settings, device) * (1 - self.shape.vision / self.shape.parameters)
-        step = read / self._rates.bytes_read + layers * _SECONDS_PER_LAYER
+        step = read / _rates(self.settings).bytes_read + layers * _SECONDS_PER_LAYER
         return max(longest, tokens / self.settings.batch_size) * step + self._reading(tokens)
 
     def _training(self, demand: Demand, weight: Weight) -> float:
@@ -124,7 +117,7 @@ class Estimator:
         checked = sum(weight(lesson.clip) * self._lesson_tokens(lesson) for lesson in demand.validation)
         tokens = passes * self.training_tokens(demand, weight) + (demand.training.epochs + 1) * checked
         watching = sum(weight(one.clip) * self._vision(one.clip) for one in (*demand.lessons, *demand.validation))
-        seconds = self._computing(self.shape.active, tokens) + watching
+        seconds = _computing(self.settings, self.shape.active, tokens) + watching
         return seconds / (1 if resolve_device(self.settings) == "cpu" else demand.training.processes)
 
 
@@ -138,18 +131,32 @@ class Estimators:
         self._seen: dict[str, set[str]] = {}
 
     def of(self, model: ModelSettings) -> Estimator:
-        if (key := (model.name, model.server is None)) not in self._shapes:
-            self._shapes[key] = shape = _shape(model)
-            if shape is _NO_SHAPE and not model.server:
+        return Estimator(
+            model, self.shape_of(model, served=bool(model.server)), self._seen.setdefault(model.name, set())
+        )
+
+    def shape_of(self, model: NetworkSettings, served: bool = False) -> Shape:
+        if (key := (model.name, served)) not in self._shapes:
+            self._shapes[key] = shape = _shape(model, served)
+            if shape is _NO_SHAPE and not served:
                 self.unknown.append(model.name)
-        return Estimator(model, self._shapes[key], self._seen.setdefault(model.name, set()))
+        return self._shapes[key]
 
 
-def _shape(model: ModelSettings) -> Shape:
+def _shape(model: NetworkSettings, served: bool) -> Shape:
     with suppress(SizeUnknown, RorError):
         # A served model may have any name, which the hub need not hear.
-        return read_shape(model.name, model.revision, ask_hub=model.server is None)
+        return read_shape(model.name, model.revision, ask_hub=not served)
     return shape_from_name(model.name) or _NO_SHAPE
+
+
+def _rates(model: NetworkSettings) -> Rates:
+    return measure_rates(resolve_device(model), resolve_precision(model))
+
+
+def _computing(model: NetworkSettings, parameters: float, tokens: float) -> float:
+    """Each token is multiplied by each parameter, and the product is added."""
+    return 2 * parameters * tokens / (_SHARE_OF_A_BARE_PRODUCT * _rates(model).operations)
 
 
 def _own_tokens(requests: Iterable[Request | Choice]) -> int:

@@ -13,7 +13,7 @@ import psutil
 
 from ror_assets.errors import RorError
 from ror_assets.preflight.planning.demand import Asked, Demand, EncoderDemand
-from ror_assets.preflight.planning.speed import Estimator, Estimators
+from ror_assets.preflight.planning.speed import Estimators, encoding_seconds
 from ror_assets.project.stores import Stores
 from ror_assets.reasoning.training.trainer import train_adapter
 from ror_assets.vlm.backends import open_model
@@ -39,14 +39,6 @@ class Measurement:
     error: str = ""
 
 
-@dataclass(frozen=True)
-class _Timing:
-    tokens: int
-    seconds: float
-    expected: float
-    requests: int = 0
-
-
 class Trial:
     def __init__(self, folder: Path, seed: int) -> None:
         """`folder` must be empty, or the work would be looked up and not done."""
@@ -55,26 +47,21 @@ class Trial:
         self._estimators = Estimators()
 
     def measure(self, demand: Demand | EncoderDemand) -> Measurement:
-        model = demand.model
-        in_process = model.server is None or (isinstance(demand, Demand) and demand.training)
+        served = isinstance(demand, Demand) and demand.model.server
         try:
-            estimator = self._estimators.of(model)
-            with _peak_memory(resolve_device(model) if in_process else None) as peak:
+            with _peak_memory(None if served else resolve_device(demand.model)) as peak:
                 if isinstance(demand, EncoderDemand):
-                    timing = self._encode(demand, estimator)
+                    measured = self._encode(demand)
                 else:
-                    timing = self._train(demand, estimator) if demand.training else self._ask(demand, estimator)
-                pace = timing.seconds / timing.expected if timing.expected else 1.0
-                return Measurement(
-                    demand.asset, model.name, timing.requests, timing.tokens, timing.seconds, peak(), pace
-                )
+                    measured = self._train(demand) if demand.training else self._ask(demand)
+                return replace(measured, peak_bytes=peak())
         # Running out of a GPU's memory is a RuntimeError. The other roles are still worth trying.
         except (RorError, OSError, RuntimeError) as error:
-            return Measurement(demand.asset, model.name, error=str(error))
+            return Measurement(demand.asset, demand.model.name, error=str(error))
         finally:
             gc.collect()
 
-    def _encode(self, demand: EncoderDemand, estimator: Estimator) -> _Timing:
+    def _encode(self, demand: EncoderDemand) -> Measurement:
         real, (first, *rest) = demand.open(self._stores), demand.first_calls
         began = time.perf_counter()
         first[1](real)
@@ -83,11 +70,13 @@ class Trial:
             call(real)
         if not rest:
             # Its one call cannot be timed apart from loading, and so says nothing of the pace.
-            return _Timing(first[0], loaded - began, expected=0)
-        tokens = sum(tokens for tokens, _ in rest)
-        return _Timing(tokens, time.perf_counter() - loaded, estimator.seconds(replace(demand, tokens=tokens), _once))
+            return _timed(demand, first[0], loaded - began, expected=0)
+        tokens, seconds = sum(tokens for tokens, _ in rest), time.perf_counter() - loaded
+        return _timed(
+            demand, tokens, seconds, encoding_seconds(demand, self._estimators.shape_of(demand.model), tokens)
+        )
 
-    def _train(self, demand: Demand, estimator: Estimator) -> _Timing:
+    def _train(self, demand: Demand) -> Measurement:
         """Two epochs on the clip with most targets. The second is timed: the first also loads and warms up."""
         from torch.optim.optimizer import register_optimizer_step_post_hook
 
@@ -104,11 +93,12 @@ class Trial:
             trained = train_adapter(lessons, (), demand.model, settings, self._stores, folder, self._seed)
         self._adapters[demand.adapter] = trained.path
         epoch = replace(demand, training=settings.model_copy(update={"epochs": 1}), lessons=lessons, validation=())
+        estimator = self._estimators.of(demand.model)
         estimator.seconds(epoch, _once)  # The first epoch, after which the clip's vision features are stored.
         tokens, seconds = round(estimator.training_tokens(epoch, _once)), steps[-1] - steps[len(steps) // 2 - 1]
-        return _Timing(tokens, seconds, estimator.seconds(epoch, _once))
+        return _timed(demand, tokens, seconds, estimator.seconds(epoch, _once))
 
-    def _ask(self, demand: Demand, estimator: Estimator) -> _Timing:
+    def _ask(self, demand: Demand) -> Measurement:
         sample = replace(demand, calls=_one_clip(demand))
         # An adapter from elsewhere is used as it is.
         with open_model(demand.model, self._stores, self._adapters.get(demand.adapter, demand.adapter)) as model:
@@ -122,7 +112,15 @@ class Trial:
             seconds = time.perf_counter() - began
         if model.failed:
             raise RorError(f"{model.failed} of {model.asked} requests failed.")
-        return _Timing(model.reply_tokens, seconds, estimator.seconds(sample, _once), model.asked)
+        expected = self._estimators.of(demand.model).seconds(sample, _once)
+        return _timed(demand, model.reply_tokens, seconds, expected, model.asked)
+
+
+def _timed(
+    demand: Demand | EncoderDemand, tokens: int, seconds: float, expected: float, requests: int = 0
+) -> Measurement:
+    pace = seconds / expected if expected else 1.0
+    return Measurement(demand.asset, demand.model.name, requests, tokens, seconds, pace=pace)
 
 
 def _once(clip: object) -> float:

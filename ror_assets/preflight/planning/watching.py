@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ror_assets.perception.pictures import Image, Vectors
 from ror_assets.perception.records import Detection, Occurrence, Seen, Spot
 from ror_assets.preflight.planning.demand import EncoderDemand
 from ror_assets.preflight.planning.encoders import Record
-from ror_assets.project.settings.model import ModelSettings, NetworkSettings
+from ror_assets.project.settings.model import NetworkSettings
 from ror_assets.project.stores import Stores
 
 _SIDE = 400
@@ -41,14 +41,9 @@ class StandInEyes(Eyes):
 
     def __init__(self, record: Record, matcher: NetworkSettings, detector: NetworkSettings, stores: Stores) -> None:
         super().__init__(matcher, detector, stores)
-        self._demands = (
-            record(
-                ModelSettings(**dict(matcher)), lambda stores: Eyes(matcher, detector, stores)._matcher, pictures=True
-            ),
-            record(
-                ModelSettings(**dict(detector)), lambda stores: Eyes(matcher, detector, stores)._detector, pictures=True
-            ),
-        )
+        real = partial(Eyes, matcher, detector)
+        self._matcher = _Matcher(record(matcher, lambda stores: real(stores)._matcher, pictures=True))
+        self._detector = _Detector(record(detector, lambda stores: real(stores)._detector, pictures=True))
         # A few calm videos need no detector, and a trial must still try it.
         for _ in range(2):
             self.detect_in(np.zeros((_SIDE, _SIDE, 3), np.uint8), _SIDE)
@@ -57,14 +52,6 @@ class StandInEyes(Eyes):
         return f"stand-in {role}"
 
     weights = identity
-
-    @cached_property
-    def _matcher(self) -> Any:
-        return _Matcher(self._demands[0])
-
-    @cached_property
-    def _detector(self) -> Any:
-        return _Detector(self._demands[1])
 
 
 class _Matcher:

@@ -53,12 +53,17 @@ class Checkpoint:
 
     def fetch_weights(self) -> Path:
         """The folder, with the weights in it."""
-        index = self.folder / "model.safetensors.index.json"
-        shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
-        if self.on_hub and not all((self.folder / shard).exists() for shard in shards):
+        if self.on_hub and (shards := missing_weights(self.folder)):
             notice(f"Downloading the weights of {self.name}.")
             _download(self.name, self.content, [*_SMALL_FILES, *_WEIGHT_FILES, *shards])
         return self.folder
+
+
+def missing_weights(folder: Path) -> set[str]:
+    """The names of the model's safetensors files that the folder lacks."""
+    index = folder / "model.safetensors.index.json"
+    shards = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else ["model.safetensors"]
+    return {shard for shard in set(shards) if not (folder / shard).is_file()}
 
 
 def locate(settings: ModelSettings, stores: Stores) -> Checkpoint:
