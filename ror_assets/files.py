@@ -90,6 +90,11 @@ def write_json(path: Path, value: object) -> None:
     write_bytes(path, to_json(value, indent=2))
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise for a name such as `~videos`, which is no user's."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def is_utf8(path: Path | str) -> bool:
     """Python keeps a name's other bytes as surrogates, which no table, JSON file or page can hold."""
     return printable(path) == str(path)

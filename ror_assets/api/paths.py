@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from ror_assets.files import expanded
+
 PathLike = str | os.PathLike[str]
 
 
 def as_path(given: PathLike) -> Path:
-    return Path(given).expanduser()
+    return expanded(given)
 
 
 def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ror_assets.boards.loading import board_of, board_setting
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.project.config import load_project
 from ror_assets.project.layout import CONFIG_FILE, EVALUATION_FILES, Project
 from ror_assets.project.problems import suggest
@@ -63,7 +64,7 @@ def _refuse_to_overwrite(out: Path, old: Project | None) -> None:
 
 def model_entry(name: str, keys: Sequence[str], own: dict[str, Any], beside: Path = Path()) -> dict[str, Any] | None:
     """What ror.yaml needs under `models` for this name to be a key there."""
-    folder = beside / Path(name).expanduser()
+    folder = beside / expanded(name)
     # The same relative name can mean another folder than it did last time.
     if name and folder.is_dir() and (name not in keys or Path(own.get("name", "")).is_absolute()):
         if not (folder / "config.json").is_file():

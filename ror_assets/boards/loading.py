@@ -14,7 +14,7 @@ from ror_assets.boards.psi_vqa import PSI_VQA
 from ror_assets.boards.tar import TAR
 from ror_assets.dataset.tasks import Task
 from ror_assets.errors import RorError
-from ror_assets.files import digest, file_digest
+from ror_assets.files import digest, expanded, file_digest
 from ror_assets.project.config import load_project
 from ror_assets.project.layout import CONFIG_FILE, Project
 from ror_assets.project.python_file import load_module
@@ -64,7 +64,7 @@ def is_python(reference: str) -> bool:
 
 def split_reference(reference: str) -> tuple[Path, str]:
     file, _, name = (reference, "", "") if reference.endswith(".py") else reference.rpartition(":")
-    return Path(file).expanduser(), name
+    return expanded(file), name
 
 
 def build_board(settings: BoardSettings, root: Path) -> Board:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ror_assets.errors import RorError
-from ror_assets.files import write_text
+from ror_assets.files import expanded, write_text
 from ror_assets.project.editing import REMOVE, Place, edited
 from ror_assets.project.layout import CONFIG_FILE, FORMAT, INCIDENT_FILES, Project
 from ror_assets.project.migrations.upgrade import migrate
@@ -94,5 +94,5 @@ def _portable(value: Any, root: Path) -> Any:
 
 def resolved(path: Path) -> Path:
     """A link to a file keeps its own name, which gives a clip its id and an annotation file its format."""
-    path = path.expanduser()
+    path = expanded(path)
     return path.parent.resolve() / path.name if path.is_file() else path.resolve()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ror_assets.files import expanded
 from ror_assets.project.settings.inputs import Inputs
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.stores import Stores
@@ -39,7 +40,7 @@ class Project:
     @property
     def facts_file(self) -> Path | None:
         file = self.recipe.facts.file
-        return file and self.root / file.expanduser()
+        return file and self.root / expanded(file)
 
     @property
     def ledger(self) -> Path:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.project.layout import Project
 from ror_assets.project.problems import explain, refuse
 from ror_assets.project.recipes import default_recipe, overlay, parse_recipe, recipe_values
@@ -41,9 +42,9 @@ def parse_project(path: Path, values: Mapping[str, Any]) -> Project:
 
 
 def _anchored(inputs: Inputs, root: Path) -> Inputs:
-    paths: dict[str, Any] = {name: root / value.expanduser() for name, value in inputs if isinstance(value, Path)}
+    paths: dict[str, Any] = {name: root / expanded(value) for name, value in inputs if isinstance(value, Path)}
     for name in ("incident_videos", "fixed_cameras", "moving_cameras"):
-        paths[name] = tuple(root / path.expanduser() for path in getattr(inputs, name))
+        paths[name] = tuple(root / expanded(path) for path in getattr(inputs, name))
     return inputs.model_copy(update=paths)
 
 
@@ -51,7 +52,7 @@ def _with_local_models(recipe: Recipe, root: Path) -> Recipe:
     """A model's name that is a folder in the project means that folder, wherever the command runs."""
 
     def placed(name: str) -> str:
-        return str(folder) if (folder := root / Path(name).expanduser()).is_dir() else name
+        return str(folder) if (folder := root / expanded(name)).is_dir() else name
 
     def local(model: ModelSettings) -> ModelSettings:
         return model.model_copy(update={"name": placed(model.name)})

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.project.problems import explain, naming_problems, refuse, suggest
 from ror_assets.project.settings.recipe import Recipe
 from ror_assets.project.shipped import RECIPES
@@ -35,7 +36,7 @@ def default_recipe() -> str:
 def recipe_file(name: str, folder: Path) -> Path:
     if name.lower() in recipe_names():
         return RECIPES / f"{name.lower()}.yaml"
-    path = folder / Path(name).expanduser()
+    path = folder / expanded(name)
     if not path.is_file():
         raise RorError(f"`{name}` is neither a shipped recipe nor a file. {suggest(name, recipe_names())}")
     return path.resolve()

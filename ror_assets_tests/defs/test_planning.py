@@ -6,11 +6,13 @@ import shutil
 import pytest
 
 from ror_assets.defs.rehearsal import rehearse
+from ror_assets.defs.trying import Trying
 from ror_assets.files import folder_digest
 from ror_assets.preflight.planning.rates import Rates
 from ror_assets.project.config import load_project
 from ror_assets_tests.mock_server import MockServer
 from ror_assets_tests.projects import SHORT_REPLIES, annotated, configure, table, write_questions
+from ror_assets_tests.tiny_networks import tiny_networks
 from ror_assets_tests.video_files import write_video
 
 ONLY_RECITE = SHORT_REPLIES | {"specialists": {"reason": False}, "answering": {"confidence": False}}
@@ -111,6 +113,15 @@ def test_a_plan_of_perception_counts_its_networks_and_stores_nothing_that_stand_
     assert {("moments", "siglip2-base-patch16-224"), ("moments", "detr-resnet-50")} <= set(asked)
     assert (("incident_events", "mock") in asked, server.calls) == (True, [])
     assert [store.name for store in (folder / "stores").iterdir()] == ["probes"]
+
+
+def test_the_doctors_trial_times_perceptions_networks(tmp_path):
+    write_video(tmp_path / "clips" / "one.mp4")
+    folder = configure(tmp_path, recipe="cpu", incident_videos="clips", **tiny_networks(tmp_path))
+    trying = Trying(load_project(folder), ["moments"])
+    assert [(one.subject, one.level) for one in trying.diagnoses()] == [("trial moments", "ok")] * 2
+    assert all(min(one.tokens, one.seconds, one.peak_bytes) > 0 for one in trying.measurements)
+    assert (trying.plan.total.requests, trying.plan.assets["moments"].seconds > 0) == (0, True)
 
 
 def test_a_trial_leaves_the_results_alone_and_its_replies_serve_the_run(clips, server, ror, run):

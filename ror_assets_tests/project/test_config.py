@@ -77,6 +77,13 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert loaded.recipe == load_recipe("cpu")
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    loaded = project(tmp_path, "recipe: cpu\nvideos: ~videos\ntest: ~/test.json\nmodels:\n  vlm: {name: ~model}\n")
+    assert (loaded.inputs.videos, loaded.inputs.test) == (tmp_path / "~videos", tmp_path / "home" / "test.json")
+    assert "neither a shipped recipe nor a file" in refusal(tmp_path, "recipe: ~mine.yaml\n")
+
+
 def test_a_specialist_can_be_removed_and_another_added(tmp_path):
     text = "recipe: cpu\nspecialists:\n  reason: off\n  third: {model: vlm, target: answer}\n"
     assert list(project(tmp_path, text).recipe.specialists) == ["recite", "third"]

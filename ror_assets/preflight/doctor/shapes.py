@@ -11,6 +11,7 @@ from huggingface_hub import try_to_load_from_cache as cached
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.vlm.local.checkpoint import missing_weights
 
 _SECONDS_TO_WAIT = 20
@@ -65,7 +66,7 @@ class Shape:
 
 def read_shape(name: str, revision: str | None = None, ask_hub: bool = True) -> Shape:
     """RorError where a run would fail too. A cached model needs no network."""
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     if folder.is_dir():
         return replace(_from_folder(folder), source=(str(folder), None))
     try:

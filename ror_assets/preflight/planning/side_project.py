@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ror_assets.boards.loading import is_python
-from ror_assets.files import write_bytes
+from ror_assets.files import expanded, write_bytes
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.operations import ExecutionSettings
 from ror_assets.project.settings.section import Section
@@ -37,5 +37,5 @@ def _anchored(value: Any, root: Path) -> Any:
     if isinstance(value, tuple):
         return tuple(_anchored(entry, root) for entry in value)
     if isinstance(value, Path):
-        return root / value.expanduser()
-    return str(root / Path(value).expanduser()) if isinstance(value, str) and is_python(value) else value
+        return root / expanded(value)
+    return str(root / expanded(value)) if isinstance(value, str) and is_python(value) else value

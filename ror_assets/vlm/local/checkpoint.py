@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ror_assets.errors import RorError
-from ror_assets.files import digest, file_digest, write_text
+from ror_assets.files import digest, expanded, file_digest, write_text
 from ror_assets.progress import notice
 from ror_assets.project.settings.model import ModelSettings, NetworkSettings
 from ror_assets.project.stores import Stores
@@ -68,7 +68,7 @@ def missing_weights(folder: Path) -> set[str]:
 
 def locate(settings: ModelSettings, stores: Stores) -> Checkpoint:
     """A cached model is used as it is, with no call to the hub: a new commit there must not re-run a project."""
-    folder = Path(settings.name).expanduser()
+    folder = expanded(settings.name)
     if folder.is_dir():
         if not (folder / "config.json").exists():
             raise RorError(f"{folder} has no config.json. Name a folder written by save_pretrained, or a model id.")
