@@ -60,13 +60,19 @@ def incidents(
     as_json: JsonFlag = False,
 ) -> None:
     """List and count the incident log's events, or export them."""
-    from ror_assets.incidents.log.query import Filters, counts, find
+    from ror_assets.incidents.log.query import Filters, camera_ids, counts, find
     from ror_assets.incidents.log.reporting import event_row
     from ror_assets.incidents.log.store import IncidentLog
     from ror_assets.incidents.log.watching import gaps_within
 
     if (export is None) != (out is None) or (export is None and (region or with_note or not blur)):
         raise RorError("A pack needs both --export ID and --out PATH. For a list of events, use --csv FILE.")
+    if export is not None and (csv or annotations):
+        raise RorError("--export writes one event's pack. Give --csv and --annotations a command of their own.")
+    if since and until and since > until:
+        raise RorError(f"--since {since:%F} is after --until {until:%F}. Give the first day to --since.")
+    if csv and csv.exists():
+        raise RorError(f"{csv} exists, and an export overwrites nothing. Move it, or give --csv another path.")
     if export is not None and out is not None:
         _hand_over(project, export.strip(), out, blur, [_region(text) for text in region or ()], with_note, as_json)
         return
@@ -87,14 +93,17 @@ def incidents(
     with log.open() as transaction:
         entries, counted = find(transaction, filters), counts(transaction, filters)
         gaps = gaps_within(transaction, camera, filters.since, filters.until)
+        if camera and not entries and camera not in (known := camera_ids(transaction)):
+            notice(f"The log knows no camera {camera!r}. It has: {some(known, _MOST_COUNTED) or 'none'}.")
     rows = [event_row(entry) for entry in entries]
     exported: dict[str, Any] = {}
-    if csv:
-        exported["csv"] = _write_csv(csv, rows)
     if annotations:
         from ror_assets.incidents.log.annotations import export_annotations
 
         exported["annotations"] = export_annotations(log, entries, annotations)
+    # Last, as it would be in the way of a second try at the annotations.
+    if csv:
+        exported["csv"] = _write_csv(csv, rows)
 
     if as_json:
         print_json({"events": rows, "counts": counted, "gaps": gaps, **exported})
@@ -138,8 +147,6 @@ def _write_csv(path: Path, rows: Sequence["EventRow"]) -> Path:
     from ror_assets.dataset.sheets import write_export
     from ror_assets.incidents.log.reporting import EVENT_COLUMNS
 
-    if path.exists():
-        raise RorError(f"{path} exists, and an export overwrites nothing. Move it, or give --csv another path.")
     write_export(path, EVENT_COLUMNS, (list(vars(row).values()) for row in rows))
     return path
 

@@ -132,8 +132,8 @@ def _reading(log: IncidentLog, upkeep: Upkeep, searches: Searches) -> APIRouter:
             return views.recordings(transaction, search, offset)
 
     @routes.get("/footage")
-    def footage(description: str) -> Found:
-        return searches.ask(description)
+    def footage(description: str, search: str = "") -> Found:
+        return searches.ask(description, search)
 
     @routes.get("/recordings/{digest}")
     def recording(digest: str) -> Json:

@@ -1,5 +1,6 @@
 """What the desk's page is sent."""
 
+from datetime import datetime, time
 from typing import Any, get_args
 
 from ror_assets.incidents.desk.media import pieces, shape
@@ -10,9 +11,11 @@ from ror_assets.incidents.log.query import Filters, by_status, count_by, find, m
 from ror_assets.incidents.log.ranking import urgency
 from ror_assets.incidents.log.records import Change, Details, Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog, Transaction
-from ror_assets.incidents.log.watching import gaps_within
+from ror_assets.incidents.log.watching import Gap, gaps_within, heard
+from ror_assets.incidents.log.words import recordings_with
 from ror_assets.incidents.pages import wording
 from ror_assets.incidents.pages.paths import paths_of
+from ror_assets.incidents.recordings.origins import on_clock
 from ror_assets.perception.records import PartyKind
 from ror_assets.perception.rules import situations
 
@@ -71,15 +74,31 @@ def news(transaction: Transaction, filters: Filters, since: int | None) -> Json:
         "state": state(transaction),
         "unchecked": by_status(transaction, Filters()).get("new", 0),
         "statuses": by_status(transaction, filters),
-        "unwatched": _unwatched(transaction, filters),
+        "unwatched": _unwatched(transaction, filters) | {"is_unused": _is_unused(transaction)},
     }
+
+
+def _is_unused(transaction: Transaction) -> bool:
+    """No video has been looked at, and no camera tried."""
+    return not (transaction.database.execute("SELECT 1 FROM recordings").fetchone() or heard(transaction))
 
 
 def _unwatched(transaction: Transaction, filters: Filters) -> Json:
     """Without this, time that nobody watched would read as calm."""
     gaps = gaps_within(transaction, filters.camera_id, filters.since, filters.until)
-    ended = [(gap.end - gap.start).total_seconds() for gap in gaps if gap.end]
+    cameras = heard(transaction)
+    ended = [_seconds_within(gap, filters, cameras[gap.camera_id].zone) for gap in gaps if gap.end]
     return {"lasting": [gap for gap in gaps if not gap.end], "ended": len(ended), "seconds": sum(ended)}
+
+
+def _seconds_within(gap: Gap, filters: Filters, zone: str | None) -> float:
+    """Of an ended gap, the part that lies in the chosen days."""
+    start, end = gap.start, gap.end or gap.start
+    if filters.since and filters.since > start.date():
+        start = on_clock(datetime.combine(filters.since, time.min), zone)
+    if filters.until and filters.until < end.date():
+        end = on_clock(datetime.combine(filters.until, time.max), zone)
+    return max(round(end.timestamp() - start.timestamp()), 0)
 
 
 def queue(transaction: Transaction, filters: Filters, after: tuple[float, str] | None) -> Json:
@@ -151,15 +170,10 @@ def recording(log: IncidentLog, digest: str, details: Details | None = None) -> 
 def recordings(transaction: Transaction, search: str, offset: int) -> Json:
     """Those without an event first, and of them the riskiest: that is where a missed event is likeliest."""
     events = dict(transaction.database.execute("SELECT digest, count(*) FROM events WHERE listed GROUP BY digest"))
-    words = search.casefold().split()
-    found = [one for one in transaction.recordings() if one.listed and all(word in _words(one) for word in words)]
+    found = recordings_with(search, [one for one in transaction.recordings() if one.listed])
     found.sort(key=lambda one: (one.video.digest in events, one.result.report is not None, -(one.risk or 0)))
     rows = [_summary(one) | {"events": events.get(one.video.digest, 0)} for one in found[offset:][:PAGE_LENGTH]]
     return {"rows": rows, "more": len(found) > offset + PAGE_LENGTH, "total": len(found)}
-
-
-def _words(recording: Recording) -> str:
-    return f"{recording.video.video_id} {recording.camera_id} {recording.started_at or ''}".casefold()
 
 
 def _summary(recording: Recording) -> Json:

@@ -18,6 +18,7 @@ ANNOTATIONS, VIDEOS = "annotations.csv", "videos"
 
 _COLUMNS = ("video_id", "task_type", "question", "answer", "group")
 _SIZE = 1280
+_ROUNDING_SECONDS, _FARTHEST_SECONDS = 1.0, 600
 _TIME = re.compile(r"<([0-9.]+) seconds>")
 
 
@@ -35,11 +36,7 @@ def export_annotations(log: IncidentLog, entries: Sequence[Entry], folder: Path)
         except RorError as error:
             notice(f"{entry.event_id} is left out. {error}")
             continue
-        with log.open() as transaction:
-            neighbours = transaction.entries("listed AND digest = ? AND status != 'dismissed'", [entry.video_digest])
-        start, end = cutting.span
-        others = [one.details for one in neighbours if one.event_id != entry.event_id]
-        others = [one for one in others if one.start < end and one.end > start]
+        others = _also_shown(log, entry, *cutting.span)
         name = f"{entry.event_id}.mp4"
         write_excerpt(cutting.video, cutting.frames, folder / VIDEOS / name, _SIZE)
         rows += [(name, *question, entry.details.camera_id) for question in _questions(entry.details, others, cutting)]
@@ -47,6 +44,28 @@ def export_annotations(log: IncidentLog, entries: Sequence[Entry], folder: Path)
         raise RorError("None of these events could be exported: each lacks its video, or anything to ask about.")
     write_export(folder / ANNOTATIONS, _COLUMNS, rows)
     return {"videos": len({row[0] for row in rows}), "questions": len(rows)}
+
+
+def _also_shown(log: IncidentLog, entry: Entry, start: float, end: float) -> list[Details]:
+    """The other events in a clip. One may lie under the camera's next file, and each live event has its own."""
+    event, shown = entry.details, []
+    near = (
+        "listed AND status != 'dismissed' AND event_id != ? AND (digest = ? OR camera_id = ? AND abs(moment - ?) < ?)"
+    )
+    found_at = (entry.said or event).occurred_at
+    values = [entry.event_id, entry.video_digest, event.camera_id, found_at and found_at.timestamp(), _FARTHEST_SECONDS]
+    with log.open() as transaction:
+        others = transaction.entries(near, values)
+    for other in others:
+        details, shift, slack = other.details, 0.0, 0.0
+        if other.video_digest != entry.video_digest:
+            if not (event.occurred_at and details.occurred_at):
+                continue
+            later = details.occurred_at.timestamp() - event.occurred_at.timestamp()
+            shift, slack = event.contact + later - details.contact, _ROUNDING_SECONDS
+        if details.start + shift < end + slack and details.end + shift > start - slack:
+            shown.append(details)
+    return shown
 
 
 def _questions(event: Details, others: Sequence[Details], cutting: Cutting) -> Iterator[tuple[str, str, str]]:

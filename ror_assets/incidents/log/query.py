@@ -1,7 +1,5 @@
 """Filters, search and counts."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Literal
@@ -10,25 +8,9 @@ from pydantic import Field
 
 from ror_assets.incidents.log.records import Entry, Light, Status
 from ror_assets.incidents.log.store import Transaction
+from ror_assets.incidents.log.words import full_text
 from ror_assets.perception.records import PartyKind
 
-_SYNONYMS = (
-    ("accident", "crash", "collision", "collide", "smash"),
-    ("hazard", "danger"),
-    ("lorry", "truck", "hgv"),
-    ("pedestrian", "person", "people", "walker"),
-    ("cyclist", "bicycle", "bike"),
-    ("motorcycle", "motorbike", "motorcyclist", "moped", "scooter", "bike"),
-    ("bus", "buses", "coach", "minibus"),
-    ("grey", "gray"),
-    ("night", "dark"),
-    ("day", "daylight"),
-    ("overturn", "flip", "rollover"),
-)
-_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("d", ""), ("ed", ""), ("ing", ""), ("ing", "e"))
-_MOST_WORDS = 20
-_SMALL_WORDS = ("a", "an", "the", "at", "by", "in", "on", "of", "and", "with", "during")
-_TIME_OF_DAY = re.compile(r"\b(night|day)[\W_]?time\b", re.IGNORECASE)
 _COUNTED = ("status", "kind", "situation", "label", "light", "camera_id", "day")
 _CHARTED = ("situation", "camera_id", "day", "hour", "light")
 
@@ -62,7 +44,7 @@ def find(
 
     An offset would skip events, as those above it leave the filter while people work through them.
     """
-    where, values = _where(filters)
+    where, values = _where(transaction, filters)
     if after:
         where += " AND (urgency, -number) < (?, (SELECT -number FROM events WHERE event_id = ?))"
     return transaction.entries(where, [*values, *(after or ()), limit], "LIMIT ?")
@@ -70,9 +52,15 @@ def find(
 
 def matching(transaction: Transaction, filters: Filters, news: int) -> set[str]:
     """The ids of the events that pass the filters, among those written since `news`."""
-    where, values = _where(filters)
+    where, values = _where(transaction, filters)
     rows = transaction.database.execute(f"SELECT event_id FROM events WHERE news > ? AND {where}", [news, *values])
     return {event_id for (event_id,) in rows}
+
+
+def camera_ids(transaction: Transaction) -> list[str]:
+    """Also those with no event."""
+    rows = transaction.database.execute("SELECT camera_id FROM events WHERE listed UNION SELECT camera_id FROM cameras")
+    return sorted({name for (name,) in rows} | {one.camera_id for one in transaction.recordings() if one.listed})
 
 
 def counts(transaction: Transaction, filters: Filters) -> dict[str, dict[str, int]]:
@@ -81,7 +69,7 @@ def counts(transaction: Transaction, filters: Filters) -> dict[str, dict[str, in
 
 
 def count_by(transaction: Transaction, filters: Filters, column: str) -> dict[str, int]:
-    where, values = _where(filters)
+    where, values = _where(transaction, filters)
     order = "1" if column == "day" else "2 DESC, 1"
     query = f"SELECT {column}, count(*) FROM events WHERE {where} GROUP BY 1 ORDER BY {order}"
     return dict(transaction.database.execute(query, values).fetchall())
@@ -90,7 +78,7 @@ def count_by(transaction: Transaction, filters: Filters, column: str) -> dict[st
 def breakdown(transaction: Transaction, filters: Filters) -> dict[str, dict[str, dict[str, int]]]:
     """Accidents and hazards by situation, camera, day, hour and light."""
     charts: dict[str, dict[str, dict[str, int]]] = {column: {} for column in _CHARTED}
-    where, values = _where(filters)
+    where, values = _where(transaction, filters)
     for column, chart in charts.items():
         query = f"SELECT coalesce({column}, '') || '', kind, count(*) FROM events WHERE {where} GROUP BY 1, 2"
         for value, kind, number in transaction.database.execute(query, values):
@@ -103,9 +91,11 @@ def by_status(transaction: Transaction, filters: Filters) -> dict[str, int]:
     return count_by(transaction, replace(filters, status=None), "status")
 
 
-def _where(filters: Filters) -> tuple[str, list[object]]:
+def _where(transaction: Transaction, filters: Filters) -> tuple[str, list[object]]:
+    cameras = transaction.database.execute("SELECT DISTINCT camera_id FROM events") if filters.search else ()
     first, last = filters.first_hour, filters.last_hour
     hours = None if first is None and last is None else (first or 0, 23 if last is None else last)
+    words = full_text(filters.search, [name for (name,) in cameras])
     tests = {
         "status != ?": "dismissed" if filters.status == "not dismissed" else None,
         "status = ?": None if filters.status == "not dismissed" else filters.status,
@@ -118,19 +108,7 @@ def _where(filters: Filters) -> tuple[str, list[object]]:
         "day >= ?": filters.since and filters.since.isoformat(),
         "day != '' AND day <= ?": filters.until and filters.until.isoformat(),
         f"(hour + 24 - {hours[0] if hours else 0:d}) % 24 <= ?": hours and (hours[1] - hours[0]) % 24,
-        "number IN (SELECT rowid FROM words WHERE words MATCH ?)": _full_text(filters.search) or None,
+        "number IN (SELECT rowid FROM words WHERE words MATCH ?)": words or None,
     }
     used: dict[str, object] = {test: value for test, value in tests.items() if value is not None}
     return " AND ".join(["listed", *used]), list(used.values())
-
-
-def _full_text(search: str) -> str:
-    """An FTS5 query for all the words. Each is quoted, so that none is read as an operator."""
-    terms = []
-    # A separate accent would split its word: macOS writes names so, and İ has one in lower case.
-    words = re.findall(r"[^\W_]+", _TIME_OF_DAY.sub(r"\1", unicodedata.normalize("NFC", search)))[:_MOST_WORDS]
-    for word in [word for word in words if word.lower() not in _SMALL_WORDS] or words:
-        forms = {word.lower(), *(re.sub(f"{ending}$", stem, word.lower()) for ending, stem in _ENDINGS)}
-        alike = sorted({other for group in _SYNONYMS if not forms.isdisjoint(group) for other in group})
-        terms.append(" OR ".join(f'"{other}"' for other in alike) or f'"{word}"*')
-    return " AND ".join(f"({term})" for term in terms)

@@ -17,6 +17,7 @@ from ror_assets.incidents.log.footage import excerpt_of, frames_between, measure
 from ror_assets.incidents.log.placing import time_of
 from ror_assets.incidents.log.records import Entry, Recording
 from ror_assets.incidents.log.store import IncidentLog
+from ror_assets.incidents.log.words import recordings_with
 from ror_assets.project.layout import Project
 from ror_assets.video.frames import stream_images
 from ror_assets.video.geometry import fit
@@ -30,8 +31,8 @@ Rows = NDArray[np.float32]
 
 VECTORS = "footage_vectors"
 _EVERY_SECONDS = 10.0
-_AFTER_CONTACT = (0.0, 2.0)
-"""An event is also looked at then, as what it leaves behind may not last."""
+_AFTER_CONTACT = (0.0, 1.0, 2.0)
+"""An event is also looked at then, as what it leaves behind may slide out of the picture."""
 _SIZE, _DECODED_SIDE = 224, 640
 _ONE_HIT_SECONDS = 30.0
 _LONGEST_TEXT = 200
@@ -58,10 +59,13 @@ class FootageSearch:
         self._log, self._stores = IncidentLog(project.root), project.stores
         self._eyes = eyes or Eyes(settings.matcher, settings.detector, project.stores)
 
-    def index(self, on_progress: Callable[[int, int], object] = lambda done, total: None) -> None:
-        """Embed the frames that are new. `on_progress` is given how many are done, and how many there are."""
+    def index(self, on_progress: Callable[[int, int], object] = lambda done, total: None, among: str = "") -> None:
+        """Embed the frames that are new. `on_progress` is given how many are done, and how many there are.
+
+        `among` keeps to the recordings with these words in their name, camera or time.
+        """
         work = []
-        for recording, shown in self._searchable():
+        for recording, shown in self._searchable(among):
             known = set(np.round(self._rows(recording)[:, 0].astype(float), 1))
             work += [(recording, *one[:2], new) for one in shown if (new := sorted(one[2] - known))]
         done, total = 0, sum(len(times) for *_, times in work)
@@ -74,35 +78,36 @@ class FootageSearch:
             done += len(times)
         on_progress(done, total)
 
-    def find(self, text: str, limit: int = 20) -> list[Hit]:
+    def find(self, text: str, limit: int = 20, among: str = "") -> list[Hit]:
         """The best first, and at most one in any half minute of a recording."""
         if not 0 < len(text := " ".join(text.split())) <= _LONGEST_TEXT:
             raise RorError(f"Describe what to look for in at most {_LONGEST_TEXT} characters, such as: overturned bus.")
         (vector,) = self._eyes.sentences((f"a photo of {text.lower()}.",))
         hits = []
-        for recording, shown in self._searchable():
+        for recording, shown in self._searchable(among):
             rows, allowed = self._rows(recording), [time for *_, times in shown for time in times]
             rows = rows[np.isin(np.round(rows[:, 0].astype(float), 1), allowed)]
             scores = rows[:, 1:] @ vector if len(rows) else np.empty(0, np.float32)
             hits += _best(recording, rows[:, 0], scores, limit)
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
-    def _searchable(self) -> Iterator[tuple[Recording, list[tuple[Video, float, set[float]]]]]:
+    def _searchable(self, among: str) -> Iterator[tuple[Recording, list[tuple[Video, float, set[float]]]]]:
         """With each, the files that show it: their start, and the times to look at."""
         with self._log.open() as transaction:
-            recordings = {one.video.digest: one for one in reversed(transaction.recordings()) if one.listed}
+            chosen = recordings_with(among, [one for one in transaction.recordings() if one.listed])
             entries = grouped((one for one in transaction.entries() if not one.evidence_deleted), "video_digest")
-        for digest, recording in recordings.items():
+        for digest, recording in {one.video.digest: one for one in reversed(chosen)}.items():
             if source := source_of(self._log, recording):
                 even = np.arange(min(_EVERY_SECONDS, source.duration) / 2, source.duration, _EVERY_SECONDS)
-                times = {*np.round(even, 1), *(time for one in entries[digest] for time in _times_of(one))}
+                after = (time for one in entries[digest] for time in _times_of(one, source.duration))
+                times = {*np.round(even, 1), *after}
                 yield recording, [(source, 0.0, {time for time in times if 0 <= time < source.duration})]
                 continue
             kept = ((one, excerpt_of(self._log, recording.video, one.details)) for one in entries[digest])
             yield (
                 recording,
                 [
-                    (measured(self._log, its.path, ""), its.start, {time for time in _times_of(one) if time < its.end})
+                    (measured(self._log, its.path, ""), its.start, set(_times_of(one, its.end)))
                     for one, its in kept
                     if its
                 ],
@@ -124,8 +129,9 @@ class FootageSearch:
         return np.empty((0, 1), np.float32)
 
 
-def _times_of(entry: Entry) -> list[float]:
-    return [round(entry.details.contact + after, 1) for after in _AFTER_CONTACT]
+def _times_of(entry: Entry, end: float) -> list[float]:
+    """Where the video ends too soon after the contact, its last moment stands in."""
+    return [round(min(entry.details.contact + after, end - 0.1), 1) for after in _AFTER_CONTACT]
 
 
 def _best(recording: Recording, times: Rows, scores: Rows, limit: int) -> list[Hit]:

@@ -6,10 +6,11 @@ import pytest
 
 from ror_assets.dataset.intake import read_annotations
 from ror_assets.incidents.log import edits
+from ror_assets.incidents.log.store import IncidentLog
 from ror_assets.incidents.pages.outputs import write_outputs
 from ror_assets.video.probe import probe
 from ror_assets_tests.incidents.desk.served import MARKUP
-from ror_assets_tests.incidents.log.logged import entries
+from ror_assets_tests.incidents.log.logged import clip, entries, event, hazard, run
 
 
 def test_the_json_is_keyed_as_events_csv_and_can_be_filtered(ror, log):
@@ -52,9 +53,9 @@ def test_no_sheet_but_the_challenges_runs_a_note_name_or_folder_as_a_formula(ror
 
 
 def test_signed_off_events_become_annotations_on_their_clips_own_clock(ror, log, tmp_path):
-    crash, _, hazard = entries(log)
+    crash, _, danger = entries(log)
     edits.edit(log, crash.event_id, 1, "Ana", {"text": "At 8.0 s a car hits a bus."}, "signed off")
-    edits.edit(log, hazard.event_id, 1, "Ana", status="signed off")
+    edits.edit(log, danger.event_id, 1, "Ana", status="signed off")
     assert ror("incidents", "-p", log.root, "--annotations", tmp_path / "set").code == 0
     items = read_annotations(tmp_path / "set" / "annotations.csv")
     answers = {item.task: item.answer for item in items if item.video_id == f"{crash.event_id}.mp4"}
@@ -75,6 +76,8 @@ def test_signed_off_events_become_annotations_on_their_clips_own_clock(ror, log,
         (["--export", "ev-0"], "needs both"),
         (["--export", "ev-0", "--out", "pack", "--no-blur"], "no event 'ev-0'"),
         (["--export", "ev-0", "--out", "pack", "--region", "10,10,50,50"], "fractions of the frame"),
+        (["--export", "ev-0", "--out", "pack", "--csv", "a.csv"], "a command of their own"),
+        (["--since", "2026-03-15", "--until", "2026-03-14"], "is after --until"),
         (["--hours", "22-25"], "from 0 to 23"),
         (["--situation", "flood"], "near miss"),
         (["--annotations", "set"], "is signed off"),
@@ -105,3 +108,22 @@ def test_an_export_of_no_annotation_fails_and_can_be_tried_again(ror, log, tmp_p
         shutil.rmtree(folder)
     assert ror("incidents", "-p", log.root, "--annotations", tmp_path / "set").code == 1
     assert not (tmp_path / "set").exists()
+
+
+def test_a_failed_export_leaves_no_sheet_in_the_way_of_the_next(ror, log, tmp_path):
+    assert ror("incidents", "-p", log.root, "--csv", tmp_path / "a.csv", "--annotations", tmp_path / "set").code == 1
+    assert not (tmp_path / "a.csv").exists()
+
+
+def test_a_mistyped_camera_does_not_read_as_calm(ror, log):
+    assert "knows no camera 'North'" in ror("incidents", "-p", log.root, "--camera", "North").err
+    assert "knows no" not in ror("incidents", "-p", log.root, "--camera", "north", "--kind", "hazard").err
+
+
+def test_no_collision_is_denied_that_the_cameras_next_file_holds(ror, tmp_path):
+    log = IncidentLog(tmp_path / "two")
+    first, second = (clip(tmp_path / "east" / f"20260314_08000{at}.mp4", seed=at, seconds=8) for at in (0, 4))
+    _, danger = run(log, [first, second], [hazard(first, 3.0), event(second, 2.0)])
+    edits.edit(log, danger.event_id, danger.revision, "Ana", status="signed off")
+    assert ror("incidents", "-p", log.root, "--annotations", tmp_path / "set").code == 0
+    assert "bcq" not in {item.task for item in read_annotations(tmp_path / "set" / "annotations.csv")}

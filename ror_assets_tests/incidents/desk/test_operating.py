@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ror_assets.incidents.desk import app
+from ror_assets.incidents.desk.opening import desk_log
 from ror_assets.incidents.log import edits
 from ror_assets.incidents.log.search import Hit
 from ror_assets.incidents.log.watching import Heard, add_gap, report_on
@@ -114,6 +115,14 @@ def test_a_new_event_reaches_open_desks_and_each_bar_lists_what_it_counts(log, p
     expect(phone.locator("#about")).to_contain_text("2026-03-20 19:30:02 UTC-07:00")
 
 
+def test_cameras_that_are_down_for_one_reason_share_a_line(log, port, sit):
+    with log.open(write=True) as transaction:
+        for number in range(8):
+            report_on(transaction, Heard(f"junction {number}", "", "UTC", 0, 1e9, 1e9))
+    page = sit(port, "Ana", PHONE)
+    expect(page.locator("#unwatched a")).to_have_text(["8 cameras are not watched: ror watch was not running"])
+
+
 def test_keys_work_after_a_choice_and_adding_an_event_keeps_ones_place(log, port, sit):
     crash, other, hazard = entries(log)
     page = sit(port, "Ana")
@@ -140,10 +149,10 @@ def scripted_search(log, monkeypatch):
         def __init__(self, project):
             pass
 
-        def index(self, on_progress):
+        def index(self, on_progress, among):
             on_progress(1, 2)
 
-        def find(self, text, limit):
+        def find(self, text, limit, among):
             return [Hit(crash.video_digest, text, "north", 15.0, 0.1, None)]
 
     configure(log.root, recipe="cpu")
@@ -156,3 +165,34 @@ def test_a_description_leads_to_its_moment_in_the_footage(scripted_search, port,
     page.keyboard.press("Enter")
     expect(page.locator("#rows li")).to_contain_text(["overturned busat 15.0 snorth · Time not known"])
     expect(page.locator("#player .clock")).to_have_text(re.compile(r"^1[3-9]\."))
+
+
+@pytest.mark.parametrize("width", [1280, PHONE])
+class TestBeforeAnythingIsWatched:
+    @pytest.fixture
+    def log(self, tmp_path):
+        return desk_log(tmp_path / "first", may_start=True)
+
+    def test_a_first_camera_is_set_up_and_masked(self, log, port, sit, tmp_path, width):
+        clip(tmp_path / "nvr" / "20260314_080000.mp4", seconds=1)
+        page = sit(port, "Ana", width)
+        page.get_by_role("link", name="Nothing has been watched yet").click()
+        page.get_by_role("button", name="Add a camera").click()
+        page.get_by_label("Name", exact=True).fill("gate")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator(".no-still")).to_contain_text("Give the camera a source")
+        # It needs a variable that is not set, so nothing is dialled.
+        page.get_by_label("Source").fill("rtsp://me:secret@${UNSET_HERE}/gate")
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_label("Source")).to_have_value("rtsp://***@${UNSET_HERE}/gate")
+        expect(page.locator(".no-still")).to_contain_text("needs the environment variable UNSET_HERE")
+        page.get_by_label("Source").fill(str(tmp_path / "nvr"))
+        page.get_by_role("button", name="Save").click()
+        still = page.locator(".still")
+        for x, y in [(20, 20), (200, 20), (200, 100), (20, 20)]:
+            still.click(position={"x": x, "y": y})
+        expect(page.get_by_role("button", name="Save")).to_be_in_viewport()
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#camera-rows")).to_contain_text("1 area ignored")
+        assert fits(page)
+        assert [len(area) for area in load_project(log.root).inputs.cameras["gate"].ignore] == [3]

@@ -1,6 +1,7 @@
 // The view, the filters and the open event live in the address, so that Back, a reload and a shared link keep them.
 
 export const NARROWING = ["kind", "camera_id", "party", "situation", "light", "since", "until", "first_hour", "last_hour", "undated"];
+export const UNFILTERED = Object.fromEntries(["search", ...NARROWING].map((name) => [name, ""]));
 export const UNSELECTED = { event: "", recording: "", at: "", camera: "" };
 
 export const current = () => Object.fromEntries(new URLSearchParams(location.search));

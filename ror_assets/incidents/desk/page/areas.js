@@ -1,7 +1,9 @@
 // Draws areas on a still: a drag makes a rectangle, and clicks make the corners of any shape.
 
 import { $, element, placeOf, say, share } from "./dom.js";
+import { post } from "./server.js";
 
+const NO_STILL = "There is no picture to draw on yet. Give the camera a source, and save it.";
 const SHORTEST_DRAG = 0.02;
 const CLOSING_DISTANCE = 0.03;
 
@@ -20,19 +22,39 @@ export class Areas {
 
   constructor(root, onChange) {
     Object.assign(this, { root, onChange, frame: $(".still", root), image: $("img", root) });
-    const hasStill = (has) => () => {
-      this.frame.hidden = $(".hint", root).hidden = !has;
-      say($(".no-still", root), !has && "There is no picture yet. One appears once `ror watch` or `ror report` has seen this camera.");
-    };
-    this.image.addEventListener("load", hasStill(true));
-    this.image.addEventListener("error", hasStill(false));
+    this.image.addEventListener("load", () => this.showStill(true, ""));
+    this.image.addEventListener("error", () => (this.mayTake ? this.take() : this.showStill(false, NO_STILL)));
+    $(".retake", root).addEventListener("click", () => this.take());
     this.frame.addEventListener("pointerdown", (down) => down.button === 0 && this.press(down));
     $(".finish", root).addEventListener("click", () => this.finish());
     $(".cancel", root).addEventListener("click", () => this.show(this.polygons));
   }
 
-  open(address) {
-    this.image.src = `${address}&at=${Date.now()}`;
+  /** A camera with a source and no picture has one taken. The last camera's is hidden, so that nobody draws on it. */
+  open(name, hasSource) {
+    Object.assign(this, { name, mayTake: hasSource });
+    $(".retake", this.root).hidden = !hasSource;
+    this.showStill(false, "");
+    this.fetchStill();
+  }
+
+  fetchStill() {
+    this.image.src = `cameras/still?${new URLSearchParams({ name: this.name, at: Date.now() })}`;
+  }
+
+  showStill(isShown, note) {
+    this.frame.hidden = $(".hint", this.root).hidden = !isShown;
+    say($(".no-still", this.root), note);
+  }
+
+  async take() {
+    const { name } = this;
+    this.mayTake = false;
+    say($(".no-still", this.root), "Taking a picture…");
+    const problem = await post("cameras/snapshot", { name }).then(() => null, (error) => error.message);
+    if (name !== this.name) return;
+    if (problem) say($(".no-still", this.root), problem);
+    else this.fetchStill();
   }
 
   show(polygons) {

@@ -1,13 +1,12 @@
 // The cameras: when each was last heard from, the time that went unwatched, and each one's settings and areas to ignore.
 
-import { UNSELECTED, current, go, leadsTo } from "./address.js";
+import { UNFILTERED, UNSELECTED, current, go, leadsTo } from "./address.js";
 import { Areas } from "./areas.js";
 import { $, element, options, plural, say, stamp } from "./dom.js";
 import { same } from "./drafts.js";
 import { get, post } from "./server.js";
 
 const NEW = " ";
-const MOST_NAMED = 3;
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
 const form = $("#camera-form");
 const fields = form.elements;
@@ -30,7 +29,7 @@ const heard = ({ heard_at, silent_seconds }) =>
   heard_at ? `Last heard from ${stamp(heard_at)}${silent_seconds === null ? "" : `, ${length(silent_seconds)} ago`}` : "Last heard from: not known";
 
 const gapItem = ({ start, end, seconds, reason }) =>
-  element("li", {}, element("b", {}, `${stamp(start)}, ${end ? `for ${length(seconds)}` : "until now"}`), ` ${reason}`);
+  element("li", {}, element("b", {}, `${stamp(start)}, ${end ? `for ${length(seconds)}` : "until now"}:`), ` ${reason}`);
 
 function cameraItem(camera) {
   const { gaps, settings } = camera;
@@ -53,11 +52,13 @@ function cameraItem(camera) {
 
 let told;
 /** Above the queue, the cameras that are down. Above the counts, also the time that is missing from them. */
-export function showUnwatched({ lasting, ended, seconds }, view) {
+export function showUnwatched({ lasting, ended, seconds, is_unused }, view) {
   const down = view === "" || view === "counts" ? lasting : [];
-  const lines = down.slice(0, MOST_NAMED).map(({ camera_id, start, reason }) => [camera_id, `${camera_id} has not been watched since ${stamp(start)}: ${reason}`]);
-  if (down.length > MOST_NAMED) lines.push(["", `and ${plural(down.length - MOST_NAMED, "more camera")}`]);
+  const lines = [...Map.groupBy(down, ({ reason }) => reason)].map(([reason, [{ camera_id, start }, ...others]]) =>
+    others.length ? ["", `${others.length + 1} cameras are not watched: ${reason}`] : [camera_id, `${camera_id} has not been watched since ${stamp(start)}: ${reason}`],
+  );
   if (view === "counts" && ended) lines.push(["", `These counts miss ${plural(ended, "gap")}, of ${length(seconds)} in all`]);
+  if (is_unused && view !== "cameras") lines.push(["", "Nothing has been watched yet. Set up a camera, then start ror watch"]);
   if (same(told, lines)) return;
   told = lines;
   $("#unwatched").hidden = !lines.length;
@@ -126,9 +127,9 @@ export async function load({ situations } = {}) {
   fields.source.placeholder = camera?.source || "rtsp://… or the recorder's folder";
   $("#camera-events").hidden = $("#areas").hidden = !camera;
   if (!camera) $("#gaps").hidden = true;
-  Object.assign($("#camera-events"), leadsTo({ view: "", camera: "", camera_id: name, status: "all" }));
+  Object.assign($("#camera-events"), leadsTo({ ...UNFILTERED, view: "", camera: "", camera_id: name, status: "all" }));
   say($("#camera-problem"), "");
-  if (camera) areas.open(`cameras/still?${new URLSearchParams({ name })}`);
+  if (camera) areas.open(name, Boolean(camera.settings.source));
   fill(camera?.settings ?? { kind: "auto", events: [], ignore: [] });
   saved = values();
   fill(left.get(name) ?? saved);
@@ -142,19 +143,24 @@ form.addEventListener("submit", async (submit) => {
   areas.finish();
   const [edited, sent] = [name, values()];
   const asked = { name: edited === NEW ? fields.camera_name.value.trim() : edited, is_new: edited === NEW, changes: changes(), was: saved };
+  let answer;
   try {
-    await post("cameras", asked);
+    answer = await post("cameras", asked);
   } catch (error) {
-    return say($("#camera-problem"), error.message);
+    say($("#camera-problem"), error.message);
+    return $("#camera-problem").scrollIntoView({ block: "center" });
   }
   left.delete(edited);
   if (name !== edited) return;
   say($("#camera-problem"), "");
-  saved = sent;
+  // The password leaves the screen, and the next save is checked against what the desk shows of the address.
+  if (values().source === sent.source) fields.source.value = answer.source ?? "";
+  saved = { ...sent, source: answer.source };
+  if ("source" in asked.changes && edited !== NEW) areas.open(name, Boolean(answer.source));
   fields.camera_name.value = "";
   showUnsaved();
   const needsStart = "source" in asked.changes || ("kind" in asked.changes && sent.source);
-  savedNote = `Saved in ror.yaml${needsStart ? ". Start or restart `ror watch` for this to hold." : ""}`;
+  savedNote = `Saved in ror.yaml. ${needsStart ? "Start or restart `ror watch` for this to hold." : "Files follow on `ror run`."}`;
   if (edited === NEW) return go({ camera: asked.name }, { replace: true });
   showSaved();
   await refresh();

@@ -1,6 +1,6 @@
 // The search box and the filters.
 
-import { NARROWING, UNSELECTED, current, go, status } from "./address.js";
+import { NARROWING, UNFILTERED, UNSELECTED, current, go, status } from "./address.js";
 import { $, STATUSES, element, options } from "./dom.js";
 
 const form = $("#filters");
@@ -69,5 +69,5 @@ form.elements.search.addEventListener("keydown", ({ key, target }) => key === "E
 form.elements.description.addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter") target.blur(), go({ description: target.value.trim(), ...UNSELECTED });
 });
-$("#clear").addEventListener("click", () => go({ search: "", ...Object.fromEntries(NARROWING.map((name) => [name, ""])) }));
+$("#clear").addEventListener("click", () => go(UNFILTERED));
 $("#show-filters").addEventListener("click", ({ target }) => target.setAttribute("aria-expanded", form.classList.toggle("open")));

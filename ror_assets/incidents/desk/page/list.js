@@ -3,6 +3,7 @@
 import { current, filters, go, leadsTo, status } from "./address.js";
 import { $, NO_TIME, STATUSES, chipClass, element, percent, plural, say, seconds, stamp } from "./dom.js";
 import * as drafts from "./drafts.js";
+import { same } from "./drafts.js";
 import { count } from "./filters.js";
 import { get, latestOnly } from "./server.js";
 
@@ -66,7 +67,11 @@ const EVENTS = {
   selected: () => current().event,
   target: (row) => ({ event: row.event_id, recording: "", at: "" }),
   after: (last) => ({ after: last.event_id, urgency: last.urgency }),
-  note: ({ items, query }) => !items.size && (status() === "new" && Object.keys(query).length === 1 ? "Nothing is left to check. New events appear here by themselves." : "No event matches."),
+  note({ items, query }) {
+    if (items.size) return "";
+    if (query.since > query.until) return "The first day is after the last.";
+    return status() === "new" && Object.keys(query).length === 1 ? "Nothing is left to check. New events appear here by themselves." : "No event matches.";
+  },
 };
 const RECORDINGS = {
   path: "recordings",
@@ -81,12 +86,13 @@ const RECORDINGS = {
 };
 const HITS = {
   path: "footage",
-  query: () => ({ description: current().description }),
+  query: () => ({ description: current().description, search: current().search ?? "" }),
   item: hitItem,
   id: (row) => `${row.digest} ${row.seconds}`,
   selected: () => `${current().recording} ${current().at}`,
   target: (row) => ({ recording: row.digest, event: "", at: String(row.seconds) }),
-  note: ({ items }) => (items.size ? "The closest match first. Something is always closest, so look for yourself." : "There is no footage to search."),
+  note: ({ items, query }) =>
+    items.size ? "The closest match first. Something is always closest, so look for yourself." : `There is no footage to search${query.search && ` under “${query.search}”`}.`,
 };
 
 function put(row, before = null) {
@@ -125,7 +131,7 @@ export async function load(unreadable, { again = false } = {}) {
     $("#more").hidden = true;
     say($("#list-note"), `Looking through the footage: ${percent(page.progress)}. Only the first search takes long.`);
     await new Promise((resolve) => setTimeout(resolve, ASK_EVERY));
-    if (current().view !== "recordings" || current().description !== query.description) return;
+    if (current().view !== "recordings" || !same(of.query(), query)) return;
   }
   const [length, scrolled, place] = again ? [listing.items.size, $("#list").scrollTop, listing.place] : [0, 0];
   const mine = (listing = { of, query, place, unreadable, total: page.total, news: page.news, items: new Map(), offset: 0 });
