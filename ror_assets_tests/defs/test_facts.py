@@ -1,5 +1,7 @@
 """Facts on their way through the graph and into a registered system, on scripted models."""
 
+from dataclasses import replace
+
 from ror_assets.dataset.canonical import canonicalise
 from ror_assets.defs.build import declare
 from ror_assets.project.config import load_project
@@ -50,6 +52,31 @@ def test_each_role_sees_the_same_in_training_and_in_use_and_the_system_measures_
     _, candidates = answer_with(bundle.manifest.system, bundle.folder, project.stores, asked, clips, **scripted)
     assert shown == taught
     assert [one.answer for one in candidates if one.system == "observe"] == ["Yes"]
+
+
+def test_a_registered_system_lets_a_guess_yield_to_a_rival_unless_validation_favoured_guesses(start, make, sample):
+    folder = start(3, ("bcq",), judge={"policy": "checked", "favourite": "observe"})
+    make(folder, "registered_system")
+    project = load_project(folder)
+    with Registry(project.mlflow) as registry:
+        bundle = fetch_system(registry, Registered(project.recipe.promotion.name, 1), project)
+    models, video = ScriptedModels(project=project), probe(sample.incidents / "0.mp4")
+    questions = ("Is the weather clear?", "Is the driver singing?")
+    asked = canonicalise([typed_question(video.video_id, question) for question in questions], {})
+    clips = {video.video_id: Clip(video, project.recipe.frames)}
+
+    def picks(system):
+        scripted = {"similarity": models.scorer(), "open_with": models.open, "senses": models}
+        verdicts, _ = answer_with(system, bundle.folder, project.stores, asked, clips, **scripted)
+        by_item = {one.item_id: (one.winner, one.ground) for one in verdicts}
+        return [by_item[item.item_id] for item in asked]
+
+    system = bundle.manifest.system
+    measured, guessed = picks(system)
+    # The observer's one guess on validation was right, and its rival wrong.
+    assert (measured[0], guessed) == ("observe", ("observe", "routing"))
+    yielding = system.model_copy(update={"calibration": replace(system.calibration, guesses_yield=True)})
+    assert picks(yielding) == [measured, ("reason", "expected_guessed")]
 
 
 def test_an_edit_that_harms_validation_reaches_neither_the_submission_nor_the_system(start, make, monkeypatch):

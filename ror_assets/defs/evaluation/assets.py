@@ -13,10 +13,11 @@ from ror_assets.defs.freshness import skip_if_fresh
 from ror_assets.defs.resources import Models, Tables
 from ror_assets.files import write_json
 from ror_assets.project.layout import Project
-from ror_assets.project.settings.answering import ONLY
+from ror_assets.project.settings.answering import COMBINED, ONLY
 from ror_assets.reasoning.judge.bias import bias_report
 from ror_assets.reasoning.pages.significance import JUDGED, SignificanceRow, significance_rows
 from ror_assets.reasoning.records import BiasFigure, Candidate, Hearing, Verdict
+from ror_assets.reasoning.specialists.blind import BLIND
 from ror_assets.reasoning.specialists.roster import compared, roster
 from ror_assets.scoring import tar
 from ror_assets.scoring.records import ItemScore, TaskScore
@@ -72,6 +73,7 @@ def definitions(project: Project) -> Iterator[object]:
         rows = [score for one in scored.values() for score in one.scores]
         rows += answering.score_systems(tables, scorer, "holdout", offers)
         judged_among = [one.name for one in members if one.role in ("contender", "outside")]
+        judged_among += [BLIND] if is_judged and judge.policy == COMBINED else []
         tables.write(ItemScore, [*rows, *tar.oracle_scores(rows, judged_among)])
         return dg.MaterializeResult(metadata=tar.summarise(row for row in rows if row.system == JUDGED))
 

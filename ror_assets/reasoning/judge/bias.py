@@ -1,13 +1,15 @@
 """The bias report: what moves the judge besides the video, and how much of the oracle's lead it recovers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from ror_assets.dataset.tasks import TASKS, Task, tasks_of
-from ror_assets.project.settings.answering import ONLY, ROUTING
+from ror_assets.project.settings.answering import COMBINED, ONLY, ROUTING
 from ror_assets.reasoning.judge.prefilter import CONTESTED
 from ror_assets.reasoning.judge.routing import score_lookup
 from ror_assets.reasoning.records import BiasFigure, Hearing, Verdict
+from ror_assets.reasoning.specialists.blind import BLIND
 from ror_assets.scoring.records import ItemScore
 
 _Values = Mapping[tuple[str, str], float]
@@ -35,13 +37,19 @@ def bias_report(
         if not heard:
             continue
         holdout = [hearing for hearing in heard if hearing.subset == "holdout" and hearing.ranking]
-        samples = (*_position(heard), *_shares(holdout, winners, values), *_flips(holdout, values))
+        choices = [_with_blind(hearing, values) for hearing in holdout] if COMBINED in winners else holdout
+        samples = (*_position(heard), *_shares(choices, winners, values), *_flips(holdout, values))
         figures += [
             BiasFigure(measure, task, subject, fmean(sample) if sample else None, len(sample))
             for measure, subject, sample in samples
         ]
-        figures += [_gap_recovered(policy, task, holdout, values, tasks) for policy in winners]
+        figures += [_gap_recovered(policy, task, choices, values, tasks) for policy in winners]
     return figures
+
+
+def _with_blind(hearing: Hearing, values: _Values) -> Hearing:
+    """`combined` may take the blind baseline's answer, so an oracle that could not would be no ceiling."""
+    return replace(hearing, ranking=(*hearing.ranking, BLIND)) if (BLIND, hearing.item_id) in values else hearing
 
 
 def _vote(probability: float) -> float:

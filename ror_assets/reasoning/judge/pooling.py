@@ -5,6 +5,7 @@ Two specialists that err differently gain more so than from a judge that picks o
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,10 +77,14 @@ def spokesman(item: Item, answer: str, heard: Sequence[Candidate], weights: Weig
 def fit_pool(task: str, cases: Sequence[Case]) -> list[Weight]:
     """The likeliest weights of none below 0, given one closed task's validation answers and what was assumed."""
     cases = [case for case in cases if case.heard and outcome(case.item, case.item.answer) in outcomes(case.item)]
-    assumed = {system: weight for case in cases for system, weight in _assumed(case.heard).items()}
+    assumed: dict[str, list[float]] = {}
+    for case in cases:
+        for system, weight in _assumed(case.heard).items():
+            assumed.setdefault(system, []).append(weight)
     if not assumed:
         return []
-    systems, prior = list(assumed), np.array(list(assumed.values()))
+    # Where the leader left a blank, the next stands in for it. Each keeps the weight of its usual place.
+    systems, prior = list(assumed), np.array([mode(its) for its in assumed.values()])
     logs = np.zeros((len(cases), len(systems), max(len(outcomes(case.item)) for case in cases)))
     absent, gold = np.zeros_like(logs[:, 0]), np.zeros_like(logs[:, 0])
     for at, case in enumerate(cases):

@@ -32,8 +32,7 @@ def routing_table(
         raise RorError(f"judge.outside.{shared[0]} has the name of a specialist. Give the submission another name.")
     systems = sorted({*specialists, *settings.outside})
     means = _task_means(scores, systems)
-    overall = {system: fmean(means[system].values()) if means[system] else 0.0 for system in systems}
-    standing = _standing(scores, overall, settings)
+    overall = _overall(means)
     routes = []
     for task in tasks:
         unvalidated = [system for system in systems if system in settings.outside and task not in means[system]]
@@ -42,6 +41,7 @@ def routing_table(
             key=lambda system: (-means[system].get(task, float("-inf")), -overall[system]),
         )
         if settings.routing == "cautious":
+            standing = _standing(scores, {one: overall[one] for one in systems if one in ranking}, settings)
             ranking = _cautious(ranking, standing, [score for score in scores if score.task == task])
         first, second, last = (
             [system for system in unvalidated if settings.outside[system].unvalidated_rank == place]
@@ -50,6 +50,23 @@ def routing_table(
         ranking = [*first, *ranking[:1], *second, *ranking[1:], *last]
         routes += [Route(task, rank, system, means[system].get(task)) for rank, system in enumerate(ranking, start=1)]
     return routes
+
+
+def _overall(means: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
+    """Each system's mean over all tasks.
+
+    Tasks differ in how high their scores run. So one that answers only some is taken to lie as far from the best
+    complete system on the others as it does on those.
+    """
+    best = max(means.values(), key=lambda own: (len(own), sum(own.values())), default={})
+
+    def overall(own: Mapping[str, float]) -> float:
+        shared = [task for task in own if task in best]
+        if not shared:
+            return 0.0
+        return fmean(own[task] for task in shared) + (fmean(best.values()) - fmean(best[task] for task in shared))
+
+    return {system: overall(own) for system, own in means.items()}
 
 
 def _standing(scores: Sequence[ItemScore], overall: Mapping[str, float], settings: JudgeSettings) -> list[str]:
@@ -64,10 +81,9 @@ def _standing(scores: Sequence[ItemScore], overall: Mapping[str, float], setting
 
 
 def _cautious(by_score: Sequence[str], standing: Sequence[str], scores: Sequence[ItemScore]) -> list[str]:
-    ranking = [system for system in standing if system in by_score]
-    if not _beats(scores, by_score[0], ranking[0], _TASK_LEVEL, ENOUGH_VIDEOS):
-        return ranking
-    return [by_score[0], *(system for system in ranking if system != by_score[0])]
+    if not _beats(scores, by_score[0], standing[0], _TASK_LEVEL, ENOUGH_VIDEOS):
+        return list(standing)
+    return [by_score[0], *(system for system in standing if system != by_score[0])]
 
 
 def _beats(scores: Sequence[ItemScore], one: str, other: str, level: float, least_videos: int) -> bool:

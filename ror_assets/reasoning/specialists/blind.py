@@ -36,9 +36,9 @@ class Habits:
 
     def candidate(self, subset: Subset, item: Item, chosen: str | None = None) -> Candidate:
         """`chosen` overrides the likeliest outcome."""
-        allowed = outcomes(item)
-        odds = self.wordings.get(family(item), Wording({})).probabilities(item) if allowed else ()
-        chosen = chosen or (allowed[odds.index(max(odds))] if allowed else "")
+        allowed, wording = outcomes(item), self.wordings.get(family(item), Wording({}))
+        odds = wording.probabilities(item) if allowed else ()
+        chosen = chosen or (wording.likeliest(item) if allowed else "")
         about = (BLIND, subset, item.item_id, item.video_id, item.task, self._answer(item, chosen))
         return Candidate(*about, saw_video=False, probabilities=odds)
 

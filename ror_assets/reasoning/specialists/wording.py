@@ -40,6 +40,12 @@ class Wording:
 
     weights: Mapping[str, float]
     """By word, by pair of words, and by `#` and the name of a feature that is no word."""
+    usual: int = 0
+    """The place of the outcome that is taken where the words leave a tie."""
+
+    def likeliest(self, item: Item) -> str:
+        odds = self.probabilities(item)
+        return outcomes(item)[max(range(len(odds)), key=lambda place: (odds[place], place == self.usual))]
 
     def probabilities(self, item: Item) -> tuple[float, ...]:
         """For each of `outcomes(item)`."""
@@ -139,12 +145,13 @@ class Examples:
             gains = least - losses(scale * leads)
             if gains.mean() > _LEAST_EVIDENCE * gains.std(ddof=1) / math.sqrt(len(gains)) + _ROUNDING:
                 best, least = (columns, scale), least - gains
+        usual = _usual_place(items, units)
         if best is None:
-            return Wording({})
+            return Wording({}, usual)
         columns, scale = best
         weights = scale * _weights(self._leads[used[self._item_of]][:, columns])
         named = zip(self._names[columns], weights.round(5).tolist(), strict=True)
-        return Wording({name: weight for name, weight in named if weight})
+        return Wording({name: weight for name, weight in named if weight}, usual)
 
     def _held_out_leads(self, folds: NDArray[np.int_], features: "csr_array") -> _Array:
         """The right outcome's log-odds over each wrong one, by a fit on the other folds. Fold -1 is left out."""
@@ -152,6 +159,20 @@ class Examples:
         for fold in set(folds) - {-1}:
             leads[folds == fold] = features[folds == fold] @ _weights(features[(folds != fold) & (folds != -1)])
         return leads
+
+
+def _usual_place(items: Sequence[Item], units: NDArray[np.intp]) -> int:
+    """The place that is right most often, if by a standard error more than chance. Otherwise the first.
+
+    A majority must be over twice as clear to lower the held-out loss. Until then, always giving it would beat blind.
+    """
+    surplus = np.zeros((units.max() + 1, max(len(outcomes(item)) for item in items)))
+    for item, unit in zip(items, units, strict=True):
+        surplus[unit, : len(outcomes(item))] -= 1 / len(outcomes(item))
+        surplus[unit, gold_place(item)] += 1
+    place = int(surplus.sum(0).argmax())
+    own = surplus[:, place]
+    return place if own.sum() > _LEAST_EVIDENCE * np.linalg.norm(own) + _ROUNDING else 0
 
 
 def _weights(leads: "csr_array") -> _Array:

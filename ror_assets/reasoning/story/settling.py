@@ -1,5 +1,6 @@
 """Closed answers that cannot all be right are settled by their probabilities."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from ror_assets.boards.structure import Structure
 from ror_assets.dataset.answers import outcome, plain_words
 from ror_assets.dataset.items import Item
 from ror_assets.dataset.tasks import task_of
+from ror_assets.dataset.typography import plain_form
 from ror_assets.reasoning.fitness import FALLBACK, fitness
 from ror_assets.reasoning.judge.pooling import belief
 from ror_assets.reasoning.options import is_relative, letter_and_text, outcomes
@@ -71,9 +73,15 @@ def _questions(clip: Sequence[Answered]) -> list[Question]:
         meanings = [*one.meanings.values()] if outcomes(one.item) else []
         if meanings and len(set(meanings)) == len(meanings):
             order_matters = any(map(is_relative, one.item.options))
-            key = (plain_words(one.item.canonical_stem), *(meanings if order_matters else sorted(meanings)))
+            key = (*_asked(one.item), *(meanings if order_matters else sorted(meanings)))
             questions.setdefault(key, []).append(one)
     return list(questions.values())
+
+
+def _asked(item: Item) -> tuple[str, str]:
+    """The question's words and symbols: "> 30 km/h" and "< 30 km/h" have the same words."""
+    stem = plain_form(item.canonical_stem)
+    return plain_words(stem), "".join(sign for sign in stem if unicodedata.category(sign) in ("Sm", "So"))
 
 
 def _chances(question: Question) -> dict[str, float]:

@@ -4,13 +4,14 @@ import pytest
 
 from ror_assets.boards.tar import TAR
 from ror_assets.project.settings.answering import JudgeSettings
+from ror_assets.reasoning.judge.bias import bias_report
 from ror_assets.reasoning.judge.combining import fit_weights, weigh
 from ror_assets.reasoning.judge.hearing import hear
 from ror_assets.reasoning.judge.verdicts import decide
 from ror_assets.reasoning.records import Calibration
 from ror_assets.scoring.tar import score_answers
 from ror_assets_tests.reasoning.court import offer, routes_for
-from ror_assets_tests.scripted import ScriptedModel, make_item
+from ror_assets_tests.scripted import ScriptedModel, make_clip, make_item
 
 OPTIONS = ("A bus.", "A car.", "A van.")
 
@@ -104,3 +105,42 @@ def test_a_small_lead_takes_many_videos_to_overturn_the_leader_and_a_large_one_f
         for system, right in (("observe", 30), ("recite", 30 + lead))
     ]
     assert [one.winner for one in judged(subsets, candidates, ("observe", "recite")).values()] == [winner]
+
+
+def test_the_weights_do_not_depend_on_which_question_the_leader_left_blank():
+    items = [make_item(answer="Yes", video_id=f"{number}.mp4") for number in range(4)]
+    subsets = {"validation": items}
+
+    def weights(blank):
+        candidates = [says("recite", item, 0.6, "validation") for item in items]
+        candidates += [
+            offer("observe", item, "", "validation") if item is blank else says("observe", item, 0.7, "validation")
+            for item in items
+        ]
+        routes = routes_for("observe", "recite")
+        heard = hear(ScriptedModel(), subsets, candidates, routes, {}, JudgeSettings(model="judge"))
+        return {one.system: one.value for one in fit_weights(heard, subsets, candidates, [])}
+
+    first, *others = map(weights, items)
+    assert others == [pytest.approx(first, abs=1e-3)] * 3
+    assert first["observe"] > 1 > first["recite"]
+
+
+def test_the_oracle_is_a_ceiling_where_the_judge_takes_the_blind_baselines_answer():
+    items = [make_item(answer="Yes", video_id=f"{number}.mp4") for number in range(4)]
+    chances = {"observe": (0.4, 0.4, 0.4, 0.01), "recite": (0.6, 0.4, 0.4, 0.4), "blind": (0.9, 0.9, 0.9, 0.9)}
+    candidates = [says(system, *pair) for system, its in chances.items() for pair in zip(items, its, strict=True)]
+    subsets, settings = {"holdout": items}, JudgeSettings(model="judge")
+    clips = {item.video_id: make_clip() for item in items}
+    heard = hear(ScriptedModel(), subsets, candidates, routes_for("observe", "recite"), clips, settings)
+    verdicts = decide(subsets, candidates, heard, Calibration(), settings)
+    answers = {}
+    for system, one in [*((one.system, one) for one in candidates), *((one.policy, one) for one in verdicts)]:
+        answers.setdefault(system, {})[one.item_id] = one.answer
+    scores = [one for system, its in answers.items() for one in score_answers(system, "holdout", items, its, None)]
+    figures = {
+        (one.measure, one.subject): one.value for one in bias_report(heard, verdicts, scores) if one.task == "all"
+    }
+    # Routing gets none right, the judge three, and a perfect one all four.
+    assert figures["oracle_gap_recovered", "combined"] == 0.75
+    assert sum(figures["combined_share", system] for system in chances) == 1

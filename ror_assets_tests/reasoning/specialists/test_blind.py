@@ -126,3 +126,13 @@ def test_wording_gives_nothing_away_in_balanced_questions_with_or_without_groups
         assert 0.45 <= found["bcq"].blind <= 0.62
         assert 0.45 <= found["mcq"].blind <= 0.62
         assert not found["bcq"].words
+
+
+@pytest.mark.parametrize(("videos", "usual"), [(10, 8), (20, 14), (40, 26), (100, 60)])
+def test_a_model_that_always_gives_the_usual_answer_does_not_beat_blind(videos, usual):
+    """Too few to trust the wording, and yet the first outcome is plainly the wrong one to fall back on."""
+    yes_or_no = [make_item(answer="No" if n < usual else "Yes", video_id=f"{n}.mp4") for n in range(videos)]
+    assert blind(yes_or_no, make_item()) == "No"
+    options = [(f"Car {n}.", f"Bus {n}.") for n in range(videos)]
+    choices = [make_item("mcq", "?", "AB"[n < usual], f"{n}.mp4", one) for n, one in enumerate(options)]
+    assert blind(choices, make_item("mcq", options=("Tram.", "Bike."))) == "B"

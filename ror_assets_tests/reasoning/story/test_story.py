@@ -67,3 +67,9 @@ def test_a_step_stays_on_only_if_it_gains_on_validation(again, stays_on):
     story = Story({"validation": [STOPS, WHAT]}, [], {"it": lambda _: [offer("it", WHAT, again, "validation")]}, TAR)
     settings = GroundingSettings(second_pass=True)
     assert without_harm(settings, story.trials(verdicts, settings, SharedWords())).second_pass == stays_on
+
+
+@pytest.mark.parametrize("stems", [("Is it at > 30 km/h?", "Is it at < 30 km/h?"), ("Does it go →?", "Does it go ←?")])
+def test_questions_that_differ_only_in_a_symbol_keep_their_own_answers(stems):
+    one, other = (make_item(stem=stem) for stem in stems)
+    assert told([one, other], [says("it", one, 0.9), says("it", other, 0.2)]) == ["Yes", "No"]
