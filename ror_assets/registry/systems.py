@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json
 
 from ror_assets.errors import RorError
-from ror_assets.files import atomic_folder, digest, file_digest, folder_digest, write_json
+from ror_assets.files import atomic_folder, digest, expanded, file_digest, folder_digest, write_json
 from ror_assets.project.layout import CONFIG_FILE, FORMAT, Project
 from ror_assets.project.settings.section import STORED
 from ror_assets.reasoning.system import System
@@ -151,7 +151,7 @@ def fetch_system(registry: Registry, registered: Registered, project: Project) -
         return bundle
     # The user's own facts are about this project's videos, and so no part of a stored system.
     system = bundle.manifest.system
-    facts = system.facts.model_copy(update={"file": project.root / file.expanduser()})
+    facts = system.facts.model_copy(update={"file": project.root / expanded(file)})
     return replace(bundle, manifest=replace(bundle.manifest, system=system.model_copy(update={"facts": facts})))
 
 

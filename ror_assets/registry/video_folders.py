@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 
 VARIABLE = "ROR_VIDEO_FOLDERS"
 # `mlflow models serve`, and the images of `mlflow models build-docker`, set this for their workers.
@@ -15,7 +16,7 @@ def allowed_video(asked: str) -> Path:
 
     A refusal is the same whether or not the file exists, and names no folder.
     """
-    folders = [Path(name).expanduser().resolve() for name in os.environ.get(VARIABLE, "").split(os.pathsep) if name]
+    folders = [expanded(name).resolve() for name in os.environ.get(VARIABLE, "").split(os.pathsep) if name]
     if not folders and _SET_BY_MLFLOWS_SERVER not in os.environ:
         return Path(asked)
     if not folders:

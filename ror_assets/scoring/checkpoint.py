@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ror_assets.errors import RorError
-from ror_assets.files import digest, file_digest
+from ror_assets.files import digest, expanded, file_digest
 from ror_assets.project.settings.scoring import OFFICIAL_MODEL
 
 _OFFICIAL_FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -22,7 +22,7 @@ def checkpoint_identity(model: str) -> str:
 
 
 def checkpoint_folder(model: str) -> Path:
-    folder = Path(model).expanduser()
+    folder = expanded(model)
     if model == OFFICIAL_MODEL or not folder.is_dir():
         folder = _download(model)
     if not (folder / "config.json").is_file() or not _has_weights(folder):

@@ -29,7 +29,7 @@ def only_with_footage(project: Project) -> dict[str, str]:
 
 
 def definitions(project: Project) -> Iterator[object]:
-    inputs, cache = project.inputs, project.stores.root / "probes"
+    inputs, cache = project.inputs, project.stores.probes
     cameras = Cameras.of(project)
     about = "Your clips and their gaze heatmaps: `incident_videos` and `heatmaps` in ror.yaml."
     yield Source("clip_files", about, [inputs.heatmaps, *inputs.incident_videos], large=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.incidents.recordings.folders import Folders
 from ror_assets.project.layout import CONFIG_FILE
 from ror_assets.project.settings.camera import CameraSettings, is_address, without_password
@@ -66,7 +67,7 @@ def _source(text: str, cameras: Mapping[str, CameraSettings], root: Path) -> Sou
 
 def _place(name: str, text: str, base: Path) -> Path | str:
     if not is_address(text):
-        folder = (base / Path(text).expanduser()).resolve()
+        folder = (base / expanded(text)).resolve()
         if not folder.is_dir():
             shown = "its source" if re.search("[:@=]", text) else str(folder)
             raise RorError(f"Camera {name}: {shown} is no folder, and no rtsp:// address. For files, use `ror report`.")

@@ -9,6 +9,7 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.incidents.recordings.folders import Folders
 from ror_assets.incidents.recordings.names import camera_in_path
 from ror_assets.incidents.recordings.times import in_its_pass
@@ -42,7 +43,7 @@ class Cameras:
         for name, camera in cameras.items():
             check_events(camera.events, f"{project.root / CONFIG_FILE}: cameras.{name}.events")
         folders = {
-            name: (project.root / Path(camera.source).expanduser()).resolve()
+            name: (project.root / expanded(camera.source)).resolve()
             for name, camera in cameras.items()
             if camera.source and not is_address(camera.source)
         }

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ror_assets.boards.evaluation import model_entry
 from ror_assets.boards.loading import board_of
 from ror_assets.errors import RorError
-from ror_assets.files import digest
+from ror_assets.files import digest, expanded
 from ror_assets.project.layout import Project
 from ror_assets.project.settings.answering import CHECKED, ONLY, RESERVED_NAMES
 from ror_assets.project.settings.frames import FrameSettings
@@ -90,12 +90,12 @@ def _trained(project: Project) -> Iterator[Member]:
         values = shared | one.model_dump(include={"target", "sees", "sees_video"})
         values |= {"model": recipe.models[one.model], "frames": _spaced(recipe.frames, recipe, name)}
         specialist = (
-            Brought(name=name, source=one.adapter.expanduser(), **values)
+            Brought(name=name, source=expanded(one.adapter), **values)
             if one.adapter
             else Tuned(name=name, training=one.training, **values)
         )
         yield Member(specialist, "contender" if name in recipe.contenders else "baseline", name)
-    others = [read_own(name, project.root / path.expanduser()) for name, path in recipe.own_specialists.items()]
+    others = [read_own(name, project.root / expanded(path)) for name, path in recipe.own_specialists.items()]
     yield from (Member(one, "contender", one.name) for one in (*[Observer()] * recipe.observer, *others))
     for name, joined in recipe.judge.outside.items():
         yield Member(Outside(name=name, path=project.root / joined.path), "outside", OUTSIDE)
@@ -113,7 +113,7 @@ def _variants(project: Project, members: Sequence[Member]) -> Iterator[Member]:
             untuned = Untuned(name=name, model=recipe.models[name], **_shared(project))
             yield Member(untuned, "variant", name, steps=steps_of(recipe))
         return
-    path, specialists = project.root / recipe.variants.expanduser(), {one.name: one.specialist for one in members}
+    path, specialists = project.root / expanded(recipe.variants), {one.name: one.specialist for one in members}
     for name, variant in read_variants(path, recipe, _prompts_folder(project)).items():
         values = _values(project, variant, path.parent) | {"name": name}
         if variant.specialist is None:
@@ -145,7 +145,7 @@ def _shared(project: Project) -> dict[str, Any]:
 
 
 def _prompts_folder(project: Project) -> Path | None:
-    return project.recipe.prompts and project.root / project.recipe.prompts.expanduser()
+    return project.recipe.prompts and project.root / expanded(project.recipe.prompts)
 
 
 def _prompts(project: Project, folder: Path | None) -> Prompts | None:

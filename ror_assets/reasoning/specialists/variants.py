@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ror_assets.errors import RorError
+from ror_assets.files import expanded
 from ror_assets.project.problems import explain, refuse, suggest
 from ror_assets.project.recipes import overlay
 from ror_assets.project.settings.answering import AnsweringSettings
@@ -116,7 +117,7 @@ def _variant(path: Path, name: str, given: Mapping[str, Any], recipe: Recipe, pr
         values |= _specialist(path, name, str(varied), recipe)
     for key, value in given.items():
         if key == "prompts" and isinstance(value, str):
-            value = path.parent / Path(value).expanduser()
+            value = path.parent / expanded(value)
         values = overlay(values, _nested(key.split("."), value), parent=_NAMED)
     try:
         variant = Variant.model_validate(values)
