@@ -18,7 +18,7 @@ from ror_assets_tests.projects import configure
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
     film(folder / "three.mp4", *(shot(crash, seed=seed) for seed in range(3)), rate=10)
-    film(folder / "near.mp4", shot(near_miss), rate=10)
+    film(folder / "near.mp4", shot(near_miss))
     film(folder / "calm.mp4", shot(passing), rate=10)
     return folder
 

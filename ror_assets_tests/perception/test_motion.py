@@ -109,6 +109,14 @@ def test_hard_braking_is_a_near_miss_with_something_crossing_ahead(see):
     assert (found.situation, found.at) == ("near miss", pytest.approx(1.9, abs=0.5))
 
 
+@pytest.mark.parametrize("rate", [6, 10, 30])
+def test_a_near_miss_that_leaves_no_wreck_is_no_accident_whatever_the_frame_rate(tmp_path, rate):
+    stores = Stores(tmp_path / "stores")
+    watcher = ClipWatcher(PerceptionSettings(), stores, ScriptedEyes(stores, {"during the day": 6}))
+    seen = watcher.watch(film(tmp_path / "clip.mp4", shot(near_miss), rate=rate))
+    assert [one.situation for one in seen.occurrences if one.confidence >= 0.5] == ["near miss"]
+
+
 def test_a_dashcam_drives_is_jolted_and_stops(see):
     ground = road()
     seen = see((5, lambda time: moved(driven(ground, min(time, 3)), 14 * (time > 1.5))))
