@@ -29,8 +29,9 @@ from ror_assets.reasoning.options import letter_and_text, outcomes
 FACTS, FALSE_PREMISE, NOT_KNOWN = "facts", "false_premise", "not_known"
 LEAST_KNOWN = 0.6
 """The confidence from which an answer is known. That an event took place is known whenever it is reported."""
-_LEAST_ALL_CLEAR = 0.75
-"""Most crashes that are missed leave a moment whose risk is above the rest."""
+_LEAST_ALL_CLEAR = {"fixed": 0.95, "moving": 0.85}
+"""By camera. Most crashes that are missed leave a moment with a risk of 5% or more, and few calm clips do. A dashcam's
+all-clear is never surer than its limit."""
 _MINUTE = 60
 _OVERLOOKED = "your facts tell of a crash that was not seen in the video."
 
@@ -48,8 +49,9 @@ def from_facts(item: Item, facts: Sequence[Fact], checker: Checker) -> Answer:
         return cant_tell(item, _why_not(question, facts))
     if _overlooks_a_crash(reply, facts):
         return cant_tell(item, _OVERLOOKED)
-    if any(_is_all_clear(fact) and fact.confidence < _LEAST_ALL_CLEAR for fact in reply.facts):
-        return cant_tell(item, "no crash was reported, but something looked much like one.")
+    least = _LEAST_ALL_CLEAR[next((fact.value for fact in facts if fact.topic == "camera"), "moving")]
+    if any(_is_all_clear(fact) and fact.confidence < least for fact in reply.facts):
+        return cant_tell(item, "no crash was reported, but something looked like one.")
     if reply.confidence < LEAST_KNOWN and not all(fact.situation for fact in reply.facts):
         return cant_tell(item, f"the evidence is too weak ({reply.confidence:.0%}).")
     text = to_clock(reply.text, item.question) if reply.denies_premise else submittable(item, reply.text)

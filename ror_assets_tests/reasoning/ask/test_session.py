@@ -247,6 +247,16 @@ def test_an_unsure_report_is_not_contradicted(ask, confidence):
         assert not ask(question, [replace(CALM[-1], confidence=confidence)]).known
 
 
+@pytest.mark.parametrize(
+    ("camera", "confidence", "known"),
+    [("is fixed", 0.96, True), ("is fixed", 0.9, False), ("is in a car", 0.85, True), ("is in a car", 0.8, False)],
+)
+def test_a_crash_is_not_denied_where_something_looked_like_one(ask, camera, confidence, known):
+    facts = [measured(f"camera {camera}"), replace(measured("No collision"), confidence=confidence)]
+    for question in ("Is there a collision?", "When does the crash happen?", "Was a motorcycle involved?"):
+        assert ask(question, facts).known is known
+
+
 def test_parties_from_one_side_are_told_together(ask):
     answer = ask("Where did they come from?", [replace(CRASH[1], parties=(CAR, CAR))])
     assert answer.answer == "Two white cars came from the left."
