@@ -18,6 +18,7 @@ from ror_assets.reasoning.judge.ranking import fit_ranking
 from ror_assets.reasoning.judge.routing import score_lookup
 from ror_assets.reasoning.records import Candidate, Hearing, Subsets, Weighing, Weight
 from ror_assets.scoring.records import ItemScore
+from ror_assets.scoring.significance import ENOUGH_VIDEOS
 from ror_assets.scoring.similarity import Similarity
 
 # Of two candidates, neither is the more central.
@@ -63,6 +64,9 @@ def fit_weights(
         if task_of(case.item).is_choice:
             closed.setdefault(case.item.task, []).append(case)
     pools = [weight for task, its in sorted(closed.items()) for weight in fit_pool(task, its)]
+    # An open question gives one noisy score for each of many weights, so a few videos do more harm than good.
+    if len({case.item.video_id for case in cases}) < ENOUGH_VIDEOS:
+        return tuple(pools)
     weights = Weights(pools)
     others = [(case, pooled(case.item, case.heard, weights)) for case in cases if case.item.task not in closed]
     return (*pools, *fit_ranking(others, score_lookup(scores, "validation")))

@@ -91,8 +91,8 @@ def test_an_open_answer_that_the_others_bear_out_beats_a_lone_leader():
     assert verdicts[item.item_id].winner == "recite"
 
 
-@pytest.mark.parametrize(("videos", "lead", "winner"), [(2, 1, "observe"), (2, 8, "recite"), (40, 1, "recite")])
-def test_a_small_lead_takes_many_videos_to_overturn_the_leader_and_a_large_one_few(videos, lead, winner):
+@pytest.mark.parametrize(("videos", "lead", "winner"), [(3, 8, "observe"), (10, 8, "recite"), (40, 1, "recite")])
+def test_a_few_videos_cannot_overturn_the_leader_and_many_do_so_by_a_small_lead(videos, lead, winner):
     gold = [f"w{number}" for number in range(60)]
     subsets = {
         subset: [make_item("open_qa", "What?", " ".join(gold), f"{subset}{number}") for number in range(count)]
