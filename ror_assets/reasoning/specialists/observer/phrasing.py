@@ -5,6 +5,7 @@ each word and pair of words is in this video's, and the sentence is taken that s
 that only one video has is that video's story, and is never taken.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -99,7 +100,8 @@ def _best(pool: Sequence[Words], chance: Mapping[Words, float], measured: set[Wo
 
     def overlap(sentence: Words) -> float:
         grams = _grams(sentence)
-        return sum(chance.get(gram, 0) for gram in grams) / (len(grams) + expected)
+        # The order of a set differs between processes, and with a plain sum its rounding would decide ties.
+        return math.fsum(chance.get(gram, 0) for gram in grams) / (len(grams) + expected)
 
     def fits(sentence: Words) -> bool:
         return all(
