@@ -52,19 +52,17 @@ STANDING = Score(
     },
 )
 """Of a camera that stands still. `python -m benchmarks.incidents --fit` gives it: see docs/perception.md."""
-FIRST_BLOW = Score(
-    0,
-    {
-        "bend": (0.24, 1.34),
-        "kick": (0.1, -0.33),
-        "closing": (0.41, 0.7),
-        "gains": (0.0, -0.96),
-        "all jerk": (0.1, -1.71),
-        "whole": (0.45, -1.02),
-        "crowd": (1.16, -0.92),
-        "border": (0.0, -0.93),
-    },
-)
+_BLOW_WEIGHTS = {
+    "bend": 1.34,
+    "kick": -0.33,
+    "closing": 0.7,
+    "gains": -0.96,
+    "all jerk": -1.71,
+    "whole": -1.02,
+    "crowd": -0.92,
+    "border": -0.93,
+}
+FIRST_BLOW = Score(0, {name: (STANDING.cues[name][0], weight) for name, weight in _BLOW_WEIGHTS.items()})
 """Which moment of a crash is its contact. What follows, such as a wreck that comes to rest, follows them all."""
 DRIVING = Score(-2.6, {"touch": (0, 2.36), "wreck ahead": (0, 2.8)})
 """Of a dashcam on its way. It is set by eye, on five crashes and a few jolts of ordinary driving."""
