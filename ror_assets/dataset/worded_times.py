@@ -14,7 +14,8 @@ _NUMBER = r"\d{1,6}(?:\.\d{1,6})?"
 _AMOUNT = rf"(?:{_NUMBER}|(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_ONES)})\b|(?:{'|'.join(_VALUES)})\b)"
 _SECONDS = rf"(?:{_AMOUNT}[- ]?(?:seconds?|secs?)\b|{_NUMBER} ?(?-i:s)\b)"
 # Possessive, so that "1 minute and 35 seconds" cannot be taken apart into a range.
-_SPAN = rf"{_AMOUNT}[- ]?(?:minutes?|mins?)\b(?:(?:,? and |,? |-){_SECONDS})?+|\d{{1,3}}m ?{_NUMBER}s\b|{_SECONDS}"
+# Atomic, as a possessive group is matched wrongly before Python 3.11.5.
+_SPAN = rf"{_AMOUNT}[- ]?(?:minutes?|mins?)\b(?>(?:,? and |,? |-){_SECONDS}|)|\d{{1,3}}m ?{_NUMBER}s\b|{_SECONDS}"
 _JOIN = r" ?[-–—] ?|-? (?:to|and|until|through) (?:the |about |around |approximately )?"
 _FLAGS = re.IGNORECASE | re.ASCII
 _WORDED = re.compile(

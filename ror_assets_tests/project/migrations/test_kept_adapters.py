@@ -12,7 +12,8 @@ from ror_assets.project.recipes import overlay
 
 def unpacked(folder, format):
     with tarfile.open(Path(__file__).with_name(f"format_{format}.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
     return folder / "project"
 
 

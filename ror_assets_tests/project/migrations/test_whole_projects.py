@@ -47,7 +47,8 @@ def unpack(tmp_path, monkeypatch):
 
     def unpacked(format):
         with tarfile.open(Path(__file__).with_name(f"format_{format}.tar.xz")) as archive:
-            archive.extractall(tmp_path, filter="data")
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall(tmp_path)
         return tmp_path / "project"
 
     return unpacked
